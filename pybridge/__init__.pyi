@@ -1,0 +1,34 @@
+from .aggregation import aggregate as aggregate
+from .aggregation import compare as compare
+from .aggregation import redevelop as redevelop
+from .aggregation import update as update
+from .bridge.backend import use_backend as use_backend
+from .bridge.crosscheck import crosscheck as crosscheck
+from .core.errors import EstimationError as EstimationError
+from .core.errors import InputError as InputError
+from .core.errors import PybridgeError as PybridgeError
+from .core.errors import PybridgeWarning as PybridgeWarning
+from .core.errors import RError as RError
+from .core.errors import RUnavailableError as RUnavailableError
+from .core.errors import RWarning as RWarning
+from .core.model import Model as Model
+from .core.result import Result as Result
+from .harmonization import default_matcher as default_matcher
+from .harmonization import harmonize as harmonize
+from .harmonization import train_matcher as train_matcher
+from .io.data import read_data as read_data
+from .io.data import write_table as write_table
+from .io.models import read_models as read_models
+from .io.models import write_models as write_models
+from .logic import logic_regression as logic_regression
+from .monotone import isotonic as isotonic
+from .monotone import screen as screen
+from .performance import roc as roc
+from .performance import roc_test as roc_test
+from .performance import validate as validate
+from .performance import validate_risks as validate_risks
+from .report.html import write_report as write_report
+from .simulation import simulate as simulate
+from .synthesis import synthesize as synthesize
+
+__version__: str

@@ -1,0 +1,1 @@
+"""Choosing a backend, running R, and comparing the two."""

@@ -1,0 +1,111 @@
+"""Run any method on both backends and compare the results, quantity by quantity."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pybridge.bridge.tolerances import Tolerance, tolerance
+from pybridge.core.errors import InputError, listing
+from pybridge.core.resampling import resolve_seed
+from pybridge.core.result import Provenance, Result
+
+COLUMNS = ["quantity", "difference", "tolerance", "ok", "kind", "reason"]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Crosscheck(Result):
+    """Both results, and for each quantity the difference that comes nearest to its tolerance."""
+
+    python: Result
+    r: Result
+    table: pd.DataFrame
+
+    @property
+    def ok(self) -> bool:
+        return bool(self.table["ok"].all())
+
+    @property
+    def title(self) -> str:
+        return f"Python against R: {self.python.title}"
+
+    @property
+    def key(self) -> str:
+        return "crosscheck"
+
+    def headline(self) -> str:
+        if not self.ok:
+            return f"The backends DISAGREE on {listing(self.table['quantity'][~self.table['ok']])}."
+        loosely = (self.table["kind"] == "statistical").any()
+        return "The backends agree on every quantity" + (
+            " (statistically, where R draws its own random numbers)." if loosely else "."
+        )
+
+    def tidy(self) -> pd.DataFrame:
+        return self.table.copy()
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"Agreement": self.table.drop(columns="reason")}
+
+    def details(self) -> dict[str, Any]:
+        return {"ok": self.ok}
+
+    def quantities(self) -> dict[str, Any]:
+        return {}
+
+
+def crosscheck(function: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Crosscheck:
+    """Call `function` with these arguments on both backends, and compare within the tolerances.
+
+    >>> import pybridge as pb
+    >>> pb.crosscheck(pb.roc, [0, 0, 1, 0, 1, 1], [1, 2, 3, 4, 5, 6]).ok
+    True
+    """
+    if "backend" in kwargs:
+        raise InputError("crosscheck runs both backends: leave out backend=.")
+    if "seed" in kwargs:
+        kwargs["seed"] = resolve_seed(kwargs["seed"])
+    python = function(*args, **kwargs, backend="python")
+    if not isinstance(python, Result):
+        raise InputError(f"crosscheck needs a function that returns a result, not {function!r}.")
+    return compare_results(python, function(*args, **kwargs, backend="r"))
+
+
+def compare_results(python: Result, r: Result) -> Crosscheck:
+    ours, theirs = python.quantities(), r.quantities()
+    rows = []
+    for name in ours | theirs:
+        allowed = tolerance(python.key, name)
+        gap, bound = difference(ours.get(name), theirs.get(name), allowed)
+        kind = "statistical" if allowed.statistical else "exact"
+        rows.append((name, gap, bound, gap <= bound, kind, allowed.reason))
+    return Crosscheck(
+        provenance=Provenance("both", python.versions | r.versions),
+        seed=python.seed,
+        python=python,
+        r=r,
+        table=pd.DataFrame(rows, columns=COLUMNS),
+    )
+
+
+def difference(ours: Any, theirs: Any, allowed: Tolerance) -> tuple[float, float]:
+    """The worst element's difference and its bound. Shapes, labels and the positions of undefined
+    and infinite values must be the same, or the difference is infinite."""
+    a, b = np.atleast_1d(np.asarray(ours)), np.atleast_1d(np.asarray(theirs))
+    if a.shape != b.shape:
+        return np.inf, allowed.absolute
+    if a.dtype.kind not in "fiub" or b.dtype.kind not in "fiub":
+        return (0.0 if a.tolist() == b.tolist() else np.inf), allowed.absolute
+    a, b = a.astype(float), b.astype(float)
+    finite = np.isfinite(a) & np.isfinite(b)
+    if not np.array_equal(a[~finite], b[~finite], equal_nan=True):
+        return np.inf, allowed.absolute
+    if not finite.any():
+        return 0.0, allowed.absolute
+    gaps = a[finite] - b[finite]
+    gaps = {None: np.abs(gaps), "lower": gaps, "higher": -gaps}[allowed.better].clip(min=0)
+    bounds = allowed.absolute + allowed.relative * np.abs(b[finite])
+    worst = np.argmax(gaps / np.maximum(bounds, 1e-150))
+    return float(gaps[worst]), float(bounds[worst])

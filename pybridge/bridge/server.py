@@ -1,0 +1,157 @@
+"""The worker process: R, embedded by rpy2, answering calls on a pipe.
+
+This file runs as a script under another interpreter, so it imports only rpy2 and the standard
+library. A message is a pickle of builtins followed by the bytes of its arrays. An array stands in
+the pickle as ("array", type code, shape, buffer number) and is laid out by columns, as in R.
+"""
+
+import contextlib
+import os
+import pickle
+import queue
+import shutil
+import struct
+import sys
+import threading
+from pathlib import Path
+from typing import IO, Any
+
+_RUNNER = """
+local({
+  loaded <- FALSE
+  function(folder, name, packages, arguments) {
+    if (!loaded) {
+      for (file in list.files(folder, "[.]R$", full.names = TRUE)) {
+        eval(parse(file, encoding = "UTF-8", keep.source = FALSE), globalenv())
+      }
+      loaded <<- TRUE
+    }
+    warnings <- character()
+    answer <- tryCatch(withCallingHandlers({
+      absent <- Filter(function(p) !requireNamespace(p, quietly = TRUE), packages)
+      if (length(absent)) list(absent = absent) else {
+        call <- as.call(c(as.name(name), sapply(names(arguments), as.name, simplify = FALSE)))
+        list(value = eval(call, arguments, globalenv()),
+             versions = c(paste(R.version$major, R.version$minor, sep = "."),
+                          vapply(packages, function(p) unname(getNamespaceVersion(p)), "")))
+      }
+    }, warning = function(w) {
+      warnings <<- union(warnings, conditionMessage(w))
+      tryInvokeRestart("muffleWarning")
+    }), error = function(e) list(error = conditionMessage(e)))
+    c(answer, list(warnings = warnings))
+  }
+})
+"""
+
+
+def send(pipe: IO[bytes], message: Any, buffers: list[Any]) -> None:
+    head = pickle.dumps((message, [memoryview(b).nbytes for b in buffers]), protocol=4)
+    pipe.write(struct.pack("<Q", len(head)) + head)
+    for buffer in buffers:
+        pipe.write(buffer)
+    pipe.flush()
+
+
+def receive(pipe: Any) -> tuple[Any, list[bytearray]]:
+    def read(size: int) -> bytearray:
+        buffer = bytearray(size)
+        if pipe.readinto(buffer) < size:
+            raise EOFError
+        return buffer
+
+    message, sizes = pickle.loads(read(struct.unpack("<Q", read(8))[0]))
+    return message, [read(size) for size in sizes]
+
+
+def to_r(ri: Any, value: Any, buffers: list[bytearray]) -> Any:
+    if value is None:
+        return ri.NULL
+    if isinstance(value, tuple):
+        _, code, shape, number = value
+        kind = ri.FloatSexpVector if code == "d" else ri.IntSexpVector
+        view = memoryview(buffers[number])
+        vector = kind.from_memoryview(view.cast("d" if code == "d" else "i")) if view else kind([])
+        if code == "?":
+            vector = ri.baseenv["as.logical"](vector)
+        if len(shape) > 1:
+            vector.do_slot_assign("dim", ri.IntSexpVector(shape))
+        return vector
+    if isinstance(value, dict):
+        vector = ri.ListSexpVector([to_r(ri, item, buffers) for item in value.values()])
+        if value:
+            vector.do_slot_assign("names", ri.StrSexpVector(list(value)))
+        return vector
+    if isinstance(value, list):
+        if value and all(isinstance(item, str) for item in value):
+            return ri.StrSexpVector(value)
+        return ri.ListSexpVector([to_r(ri, item, buffers) for item in value])
+    kinds = {bool: ri.BoolSexpVector, float: ri.FloatSexpVector, str: ri.StrSexpVector}
+    return kinds[type(value)]([value])
+
+
+def attribute(value: Any, name: str) -> Any:
+    try:
+        return value.do_slot(name)
+    except LookupError:
+        return None
+
+
+def from_r(ri: Any, value: Any, buffers: list[Any]) -> Any:
+    kind = value.typeof.name
+    if kind == "NILSXP":
+        return None
+    if kind == "STRSXP":
+        return [None if item is ri.NA_Character else str(item) for item in value]
+    if kind == "VECSXP":
+        items = [from_r(ri, item, buffers) for item in value]
+        names = attribute(value, "names")
+        return items if names is None else dict(zip(map(str, names), items, strict=True))
+    code = {"REALSXP": "d", "INTSXP": "i", "LGLSXP": "?"}[kind]
+    shape = tuple(attribute(value, "dim") or [len(value)])
+    flat = ri.baseenv["as.double" if code == "d" else "as.integer"](value)
+    buffers.append(flat.memoryview().tobytes() if len(flat) else b"")
+    return ("array", code, shape, len(buffers) - 1)
+
+
+def listen(pipe: IO[bytes], requests: "queue.SimpleQueue[Any]", scratch: Path) -> None:
+    """Read requests. The pipe closes when the host ends, however it ends, and so does R."""
+    with contextlib.suppress(EOFError, OSError):
+        while True:
+            requests.put(receive(pipe))
+    shutil.rmtree(scratch, ignore_errors=True)
+    os._exit(0)
+
+
+def main() -> None:
+    # The channel moves to descriptors of its own, which nothing that R prints can reach.
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    null = os.open(os.devnull, os.O_RDWR)
+    os.dup2(null, 0)
+    os.dup2(null, 1)
+    requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    threading.Thread(target=listen, args=(incoming, requests, Path.cwd()), daemon=True).start()
+
+    import rpy2.rinterface as ri
+    from rpy2.rinterface_lib import callbacks
+
+    callbacks.consolewrite_print = callbacks.consolewrite_warnerror = lambda text: None
+    ri.initr()
+    runner = ri.evalr(_RUNNER)
+    os.dup2(null, 2)  # Until here it was the log that explains a failed start.
+    send(outgoing, "ready", [])
+    while True:
+        request, buffers = requests.get()
+        arguments = [to_r(ri, part, buffers) for part in (sys.argv[1], *request)]
+        buffers = []
+        answer = runner(*arguments)
+        try:
+            message = from_r(ri, answer, buffers)
+        except KeyError as kind:
+            message = {"error": [f"it returned a {kind}, which cannot cross"], "warnings": []}
+        send(outgoing, message, buffers)
+        del arguments, answer, buffers
+
+
+if __name__ == "__main__":
+    main()

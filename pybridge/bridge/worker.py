@@ -1,0 +1,188 @@
+"""Calling R: one warm worker per process, replaced after a crash, an interrupt or a fork."""
+
+import atexit
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import threading
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pybridge.bridge import server
+from pybridge.bridge.environment import find_environment, install_command
+from pybridge.core.errors import RError, RUnavailableError, RWarning, listing
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# Inside the package in a wheel, beside it in a checkout.
+R_REFERENCE = next(
+    (p for p in [_PACKAGE / "r_reference"] if p.is_dir()), _PACKAGE.parent / "r_reference"
+)
+_NA_INTEGER = -(2**31)
+# The script's own folder must not come first on its path: its neighbours could shadow modules.
+_START = "import runpy, sys; runpy.run_path(sys.argv.pop(1), run_name='__main__')"
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self.environment = find_environment()
+        self.scratch = Path(tempfile.mkdtemp(prefix="pybridge-r-"))
+        self.is_ready = False
+        with (self.scratch / "start.log").open("wb") as log:
+            self.process = subprocess.Popen(
+                [self.environment.python, "-c", _START, server.__file__, R_REFERENCE],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                cwd=self.scratch,
+                env=self.environment.variables | {"TMPDIR": str(self.scratch)},
+                start_new_session=True,  # Ctrl-C is the host's to handle.
+            )
+        assert self.process.stdin and self.process.stdout
+        self.requests, self.answers = self.process.stdin, self.process.stdout
+
+    def exchange(self, request: Any, buffers: list[Any]) -> Any:
+        try:
+            self.is_ready = self.is_ready or server.receive(self.answers)[0] == "ready"
+            server.send(self.requests, request, buffers)
+            return _decode(*server.receive(self.answers))
+        except (EOFError, BrokenPipeError):
+            raise self._death(request[0]) from None
+
+    def _death(self, function: str) -> RError:
+        code = self.process.wait()
+        if self.is_ready or code < 0:
+            return RError(
+                f"The R process died during {function}() (exit status {code}). The next call "
+                "starts a new one; backend='python' does not need it."
+            )
+        log = (self.scratch / "start.log").read_text(errors="replace").strip().splitlines()
+        return RUnavailableError(
+            f"R did not start under {self.environment.python} ({self.environment.origin}): "
+            f"{log[-1] if log else 'no message'}. Install rpy2 and R there, or unset "
+            "PYBRIDGE_R_PYTHON and run: pybridge r install"
+        )
+
+    def stop(self) -> None:
+        if self.process.poll() is None and hasattr(os, "killpg"):
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.kill()
+        self.process.wait()
+        for pipe in (self.requests, self.answers):
+            with contextlib.suppress(OSError):
+                pipe.close()
+        shutil.rmtree(self.scratch, ignore_errors=True)
+
+
+_worker: _Worker | None = None
+_lock = threading.Lock()
+_inherited: list[_Worker] = []
+
+
+def call(
+    function: str, arguments: Mapping[str, Any], packages: Sequence[str] = ()
+) -> tuple[Any, dict[str, str]]:
+    """Call an R function by name; return its value and the versions of R and `packages`.
+
+    Numbers arrive in R as doubles and integer arrays as integers. Every R vector comes back as
+    an array (a list, for text), even of length one, and every NA number as NaN.
+    """
+    global _worker
+    buffers: list[Any] = []
+    request = (function, list(packages), _encode(dict(arguments), buffers))
+    with _lock:
+        if _worker is None or _worker.process.poll() is not None:
+            stop()
+            _worker = _Worker()
+        try:
+            answer = _worker.exchange(request, buffers)
+        except BaseException:  # Ctrl-C too: the answer still to come would meet the next call.
+            stop()
+            raise
+    for message in answer["warnings"]:
+        warnings.warn(f"R, in {function}(): {message}", RWarning, stacklevel=2)
+    if "absent" in answer:
+        raise RUnavailableError(
+            f"R lacks the package {listing(answer['absent'])}. Run: "
+            + install_command(answer["absent"])
+        )
+    if "error" in answer:
+        raise RError(f"R, in {function}(): {answer['error'][0]}")
+    return answer.get("value"), dict(zip(["R", *packages], answer["versions"], strict=True))
+
+
+def has_package(name: str) -> bool:
+    """Whether R can load the package. If R itself is missing, that is an error."""
+    return bool(call("requireNamespace", {"package": name, "quietly": True})[0][0])
+
+
+def process_id() -> int | None:
+    return _worker.process.pid if _worker else None
+
+
+@atexit.register
+def stop() -> None:
+    """End the worker; the next call starts another."""
+    global _worker
+    worker, _worker = _worker, None
+    if worker:
+        worker.stop()
+
+
+def _forget_after_fork() -> None:
+    global _worker, _lock
+    if _worker:
+        # Closing the file objects could block on, or flush, what a thread of the parent was doing.
+        with Path(os.devnull).open("r+b") as null:
+            os.dup2(null.fileno(), _worker.requests.fileno())
+            os.dup2(null.fileno(), _worker.answers.fileno())
+        _inherited.append(_worker)
+    _worker, _lock = None, threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_after_fork)
+
+
+def _encode(value: Any, buffers: list[Any]) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, np.ndarray):
+        code = {"f": "d", "b": "?", "i": "i", "u": "i"}[value.dtype.kind]
+        if code == "i" and value.size and (value.max() >= 2**31 or value.min() <= _NA_INTEGER):
+            code = "d"
+        flat = np.asarray(value, dtype="d" if code == "d" else "i", order="F").ravel(order="F")
+        buffers.append(flat.data)
+        return ("array", code, value.shape, len(buffers) - 1)
+    if isinstance(value, dict):
+        return {key: _encode(item, buffers) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_encode(item, buffers) for item in value]
+    if value is None or isinstance(value, bool):
+        return value
+    return str(value) if isinstance(value, str) else float(value)
+
+
+def _decode(value: Any, buffers: list[bytearray]) -> Any:
+    if isinstance(value, dict):
+        return {key: _decode(item, buffers) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_decode(item, buffers) for item in value]
+    if not isinstance(value, tuple):
+        return value
+    _, code, shape, number = value
+    array = np.frombuffer(buffers[number], "d" if code == "d" else "i").reshape(shape, order="F")
+    if code == "d":
+        # R's NA is a signalling NaN, on which NumPy would warn.
+        array[np.isnan(array)] = np.nan
+        return array
+    if (absent := array == _NA_INTEGER).any():
+        return np.where(absent, np.nan, array)
+    return array.astype(bool if code == "?" else np.int64)

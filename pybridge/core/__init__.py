@@ -1,0 +1,1 @@
+"""Models, input checks, the logistic solver, results and errors."""

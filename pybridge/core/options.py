@@ -1,0 +1,27 @@
+"""Checks of arguments, worded the same everywhere."""
+
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+from pybridge.core.errors import InputError, listing
+
+
+def one_of(argument: str, value: Any, allowed: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in allowed:
+        raise InputError(f"{argument} must be one of {listing(allowed, 20)}, not {value!r}.")
+    return value
+
+
+def whole_number(argument: str, value: Any, least: int = 1, most: int | None = None) -> int:
+    is_whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if not is_whole or value < least or (most is not None and value > most):
+        span = f"of at least {least}" if most is None else f"from {least} to {most:,}"
+        raise InputError(f"{argument} must be a whole number {span}, not {value!r}.")
+    return int(value)
+
+
+def fraction(argument: str, value: Any) -> float:
+    if not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise InputError(f"{argument} must lie strictly between 0 and 1, not {value!r}.")
+    return float(value)

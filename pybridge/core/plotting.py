@@ -1,0 +1,34 @@
+"""The look that all figures share. Matplotlib is imported on first use."""
+
+from typing import Any
+
+# Okabe and Ito's palette, which readers with colour blindness can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
+GUIDE = {"color": "0.55", "linewidth": 0.8, "linestyle": "--", "zorder": 0}
+
+
+def colour(number: int) -> str:
+    return COLOURS[number % len(COLOURS)]
+
+
+def axes(ax: Any = None, size: tuple[float, float] = (5.5, 4.2)) -> Any:
+    """`ax` itself, or the Axes of a new figure."""
+    return panels(1, 1, size)[0, 0] if ax is None else ax
+
+
+def panels(rows: int, columns: int, size: tuple[float, float], **options: Any) -> Any:
+    """A new figure's Axes, as a rows × columns array."""
+    from matplotlib import pyplot
+
+    grid = pyplot.subplots(
+        rows, columns, figsize=size, layout="constrained", squeeze=False, **options
+    )[1]
+    for ax in grid.flat:
+        ax.spines[["top", "right"]].set_visible(False)
+    return grid
+
+
+def plain(text: object) -> str:
+    """Users' text as a label: Matplotlib would typeset $…$ and hide a leading underscore."""
+    label = str(text).replace("$", r"\$")
+    return f" {label}" if label.startswith("_") else label

@@ -1,0 +1,1 @@
+"""What users hand on: HTML reports and R scripts."""
