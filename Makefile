@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench record r
+
+demo: .venv/.runtime
+	$(BIN)/pybridge demo
+
+test: r
+	$(BIN)/pytest -n auto
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: r
+	$(BIN)/python -m benchmarks.run
+	$(BIN)/python -m benchmarks.commands
+
+# Needs the CRAN-only packages: pybridge r install --cran
+record: r
+	$(BIN)/pytest -m cran --record
+	$(BIN)/python -m pybridge.qualification.record
+
+r: .venv/.dev
+	$(BIN)/pybridge r install
+
+.venv/.runtime: pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/.dev: pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@ .venv/.runtime

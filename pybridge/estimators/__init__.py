@@ -1,0 +1,1 @@
+"""Thin scikit-learn estimators, for use in `Pipeline` and `GridSearchCV`."""
