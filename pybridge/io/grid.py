@@ -1,0 +1,97 @@
+"""Finding the table in the cells of a text file or a sheet: its header, rows and columns."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pybridge.core.errors import InputError, listing
+
+HEAD_ROWS = 60
+Row = Sequence[str]
+_NUMBER = re.compile(r"[-+]?(\d+|\d*[.,]\d+)([eE][-+]?\d+)?")
+_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Stripped text by column. Row names are the column called "". A sheet has no separator."""
+
+    columns: dict[str, pa.Array]
+    separator: str | None
+
+
+def filled(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def find_header(rows: Sequence[Row], path: Path) -> int:
+    """The position of the header among the first rows: titles and notes above it fill few cells."""
+    used = [(i, filled(row)) for i, row in enumerate(rows[:HEAD_ROWS]) if filled(row)]
+    if not used:
+        raise InputError(f"{path} is empty. It needs a header and a row per patient.")
+    widest = max(count for _, count in used)
+    for (at, count), (following, next_count) in zip(used, [*used[1:], (0, 0)], strict=True):
+        set_apart = following > at + 1 and count < next_count - (not rows[at][0].strip())
+        above_row_names = widest == 2 and len(rows[at]) == 2 and not rows[at][0].strip()
+        if above_row_names or (2 * count > widest and not set_apart):
+            break
+    names = [cell.strip() for cell in rows[at] if cell.strip()]
+    numbers = [name for name in names if _NUMBER.fullmatch(name)]
+    if numbers and (at != used[0][0] or len(numbers) == len(names)):
+        raise InputError(
+            f"{path} has no clear header: row {at + 1} holds numbers where names should be. Put a "
+            "name above every column, in the first row."
+        )
+    return at
+
+
+def transposed(rows: Sequence[Row], width: int) -> list[pa.Array]:
+    padded = [row if len(row) == width else [*row, *[""] * width][:width] for row in rows]
+    columns = zip(*padded, strict=True) if rows else [()] * width
+    return [pa.array(column, pa.large_string()) for column in columns]
+
+
+def make_grid(header: Row, cells: Sequence[pa.Array], separator: str | None, path: Path) -> Grid:
+    """Name the columns, and leave out empty rows and the empty columns that have no name."""
+    cells = [pc.utf8_trim_whitespace(column) for column in cells]
+    names = [name.strip() for name in header] + [""] * (len(cells) - len(header))
+    named: list[tuple[str, pa.Array]] = []
+    for number, (name, column) in enumerate(zip(names, cells, strict=False), 1):
+        if name:
+            named.append((name, column))
+        elif pc.any(pc.not_equal(column, "")).as_py():
+            named.append((f"column {number}" if named else "", column))
+    if repeated := [name for name, n in Counter(name for name, _ in named).items() if n > 1]:
+        raise InputError(
+            f"{path} has more than one column called {listing(repeated)}. Give each its own name."
+        )
+    columns = dict(named)
+    if len(columns) > 1:  # In a single column, an empty cell is a missing value.
+        columns = _without_empty_rows(columns)
+    return Grid(columns, separator)
+
+
+def _without_empty_rows(columns: dict[str, pa.Array]) -> dict[str, pa.Array]:
+    keep = pa.scalar(False)
+    for column in columns.values():
+        keep = pc.or_(keep, pc.not_equal(column, ""))
+        if not keep.false_count:
+            return columns
+    return {name: column.filter(keep) for name, column in columns.items()}
+
+
+def refuse_totals(grid: Grid, path: Path) -> None:
+    """A row of totals under the data would be counted as a patient."""
+    first = next(iter(grid.columns.values()))
+    if len(first) < 3 or not _TOTAL.fullmatch(last := first[-1].as_py()):
+        return
+    if pc.sum(pc.equal(first, last)).as_py() == 1:
+        raise InputError(
+            f"The last row of {path} starts with {last!r}, so it seems to sum up the others. "
+            "Delete it, or move it up if it is a row of data."
+        )

@@ -1,0 +1,80 @@
+"""How large a packed file may become, checked before the memory is spent."""
+
+import bz2
+import gzip
+import lzma
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from pybridge.core.errors import InputError, PybridgeError
+
+MIB = 2**20
+ALWAYS_ALLOWED = 256 * MIB
+MOST_UNPACKED = 4096 * MIB
+MOST_RATIO = 200
+MOST_COLUMNS = 100_000
+CELL_BYTES = 8
+
+PACKERS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ\x00": lzma.open,
+}
+
+
+def check_size(path: Path, unpacked: float) -> None:
+    """Refuse a file that would take `unpacked` bytes, if that is past the limit."""
+    limit = min(MOST_UNPACKED, max(ALWAYS_ALLOWED, MOST_RATIO * path.stat().st_size))
+    if unpacked > limit:
+        raise InputError(
+            f"{path} unpacks to more than {limit // MIB:,} MiB, the limit for a file of its size. "
+            "Save only the rows and columns that you need, or save it as an uncompressed CSV file."
+        )
+
+
+def check_shape(path: Path, rows: int, columns: int) -> None:
+    if columns > MOST_COLUMNS:
+        raise InputError(
+            f"{path} has {columns:,} columns; the limit is {MOST_COLUMNS:,}. Save only those that "
+            "you need."
+        )
+    check_size(path, rows * columns * CELL_BYTES)
+
+
+def unpacked_bytes(path: Path) -> bytes:
+    """The content of a plain, gzip, bzip2 or xz file."""
+    content = path.read_bytes()
+    opener = next((o for magic, o in PACKERS.items() if content.startswith(magic)), None)
+    if opener is None:
+        return content
+    # A declared size can be false, so count, and keep only what is certainly small.
+    size, kept = 0, []
+    with opener(path) as file:
+        while chunk := file.read(MIB):
+            size += len(chunk)
+            check_size(path, size)
+            if size <= 32 * MIB:
+                kept.append(chunk)
+        if size <= 32 * MIB:
+            return b"".join(kept)
+        file.seek(0)
+        return file.read(size)
+
+
+@contextmanager
+def reading(path: Path, kind: str) -> Iterator[None]:
+    """Give the many errors that libraries raise for a damaged file one form."""
+    if not path.exists() or path.is_dir():
+        raise InputError(f"There is no file {path}. Check its name and folder.")
+    try:
+        yield
+    except PybridgeError:
+        raise
+    except Exception as error:
+        cause = " ".join(str(error).split())[:200] or type(error).__name__
+        raise InputError(
+            f"Cannot read {path} as {kind} ({cause}). Check that the name's ending fits the "
+            "content and that the file is whole, or save it again."
+        ) from error
