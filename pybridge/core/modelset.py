@@ -62,8 +62,11 @@ class ModelSet:
         return np.array([getattr(model, key) for model in self.models], dtype=np.float64)
 
 
-def align(models: Any) -> ModelSet:
-    """Line models up by term, in order of first appearance."""
+def align(models: Any, data: Any = None) -> ModelSet:
+    """Line models up by term, in order of first appearance.
+
+    Always pass `data`: only the data can tell that `sexmale` and `sexfemale` are one variable.
+    """
     members = as_models(models)
     terms = tuple(dict.fromkeys(term for model in members for term in model.terms))
     if not terms:
