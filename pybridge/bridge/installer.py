@@ -68,7 +68,7 @@ def install(
         if prefix is None or not specs <= _specs(prefix) or not _works(prefix):
             say(f"Installing R from conda-forge into {home()}")
             prefix = _build(specs | _specs(prefix))
-        for leftover in [*home().glob("env-*"), *home().glob("library/00LOCK*")]:
+        for leftover in [*home().glob("env-" + "[0-9a-f]" * 8), *home().glob("library/00LOCK*")]:
             if leftover != prefix:
                 shutil.rmtree(leftover, ignore_errors=True)
         environment = private_environment(prefix)

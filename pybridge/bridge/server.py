@@ -139,9 +139,9 @@ def main() -> None:
     ri.initr()
     runner = ri.evalr(_RUNNER)
     os.dup2(null, 2)  # Until here it was the log that explains a failed start.
-    send(outgoing, "ready", [])
     while True:
         request, buffers = requests.get()
+        send(outgoing, "accepted", [])
         arguments = [to_r(ri, part, buffers) for part in (sys.argv[1], *request)]
         buffers = []
         answer = runner(*arguments)

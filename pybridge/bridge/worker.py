@@ -33,7 +33,6 @@ class _Worker:
     def __init__(self) -> None:
         self.environment = find_environment()
         self.scratch = Path(tempfile.mkdtemp(prefix="pybridge-r-"))
-        self.is_ready = False
         with (self.scratch / "start.log").open("wb") as log:
             self.process = subprocess.Popen(
                 [self.environment.python, "-c", _START, server.__file__, R_REFERENCE],
@@ -47,21 +46,25 @@ class _Worker:
         assert self.process.stdin and self.process.stdout
         self.requests, self.answers = self.process.stdin, self.process.stdout
 
-    def exchange(self, request: Any, buffers: list[Any]) -> Any:
+    def accepts(self, request: Any, buffers: list[Any]) -> bool:
+        """Hand over a request. False if the process is dead, or a reinstall has removed its R."""
         try:
-            self.is_ready = self.is_ready or server.receive(self.answers)[0] == "ready"
             server.send(self.requests, request, buffers)
-            return _decode(*server.receive(self.answers))
+            return bool(server.receive(self.answers)[0]) and self.environment.python.exists()
         except (EOFError, BrokenPipeError):
-            raise self._death(request[0]) from None
+            return False
 
-    def _death(self, function: str) -> RError:
-        code = self.process.wait()
-        if self.is_ready or code < 0:
-            return RError(
-                f"The R process died during {function}() (exit status {code}). The next call "
-                "starts a new one; backend='python' does not need it."
-            )
+    def answer(self, function: str) -> Any:
+        try:
+            return _decode(*server.receive(self.answers))
+        except EOFError:
+            raise RError(
+                f"The R process died during {function}() (exit status {self.process.wait()}). "
+                "The next call starts a new one; backend='python' does not need it."
+            ) from None
+
+    def failed_start(self) -> RError:
+        self.process.wait()
         log = (self.scratch / "start.log").read_text(errors="replace").strip().splitlines()
         return RUnavailableError(
             f"R did not start under {self.environment.python} ({self.environment.origin}): "
@@ -98,11 +101,13 @@ def call(
     buffers: list[Any] = []
     request = (function, list(packages), _encode(dict(arguments), buffers))
     with _lock:
-        if _worker is None or _worker.process.poll() is not None:
-            stop()
-            _worker = _Worker()
         try:
-            answer = _worker.exchange(request, buffers)
+            if _worker is None or not _worker.accepts(request, buffers):
+                stop()
+                _worker = _Worker()
+                if not _worker.accepts(request, buffers):
+                    raise _worker.failed_start()
+            answer = _worker.answer(function)
         except BaseException:  # Ctrl-C too: the answer still to come would meet the next call.
             stop()
             raise
