@@ -103,8 +103,9 @@ def _vector(values: Any, name: str) -> Any:
     if isinstance(values, np.ma.MaskedArray):
         return pd.Series(values).to_numpy()
     if hasattr(values, "to_pandas"):  # Polars has no index, so none may be compared.
-        values = values.to_pandas().squeeze(axis=1 if hasattr(values, "columns") else None)
-        return values.array if isinstance(values.dtype, pd.CategoricalDtype) else np.asarray(values)
+        values = values.to_pandas()
+        if isinstance(getattr(values, "dtype", None), pd.CategoricalDtype):
+            return values.array
     array = np.asarray(values)
     if array.dtype.kind in "US":  # NumPy would turn a NaN among text into the text "nan".
         array = np.asarray(values, dtype=object)
