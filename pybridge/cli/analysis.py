@@ -107,7 +107,12 @@ def _execute(
     from pybridge.bridge.crosscheck import compare_results
     from pybridge.bridge.twin import Calls, watch_calls
     from pybridge.core.options import one_of
+    from pybridge.report.r_script import require_empty, write_r_script
 
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise pb.InputError(f"--report writes HTML: end its name in .html, unlike {report}.")
+    if emit_r:
+        require_empty(emit_r)
     chosen = backend and one_of("--backend", backend.lower(), ("python", "r", "both"))
     calls: Calls = []
     with watch_calls(calls if emit_r else None):
@@ -120,8 +125,6 @@ def _execute(
     if report:
         pb.write_report(check or result, report)
     if emit_r:
-        from pybridge.report.r_script import write_r_script
-
         write_r_script(calls, result, emit_r)
     if as_json:
         print_json(result.to_dict() | ({"crosscheck": check.to_dict()} if check else {}))
