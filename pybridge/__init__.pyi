@@ -32,3 +32,4 @@ from .simulation import simulate as simulate
 from .synthesis import synthesize as synthesize
 
 __version__: str
+from .qualification import crosscheck_all as crosscheck_all
