@@ -91,6 +91,15 @@ def decimal_mark(grid: Grid, path: Path) -> str:
     return "," if grid.separator == ";" else "."
 
 
+def spelled(cells: pa.Array, values: pd.Series) -> Any:
+    """The cells that gave `values`, if they mean the same in a file with decimal points."""
+    text = pc.replace_substring(_without(cells, MISSING + NOT_A_NUMBER), ",", ".")
+    again = _cast(text)
+    if again is None or not np.array_equal(again, values, equal_nan=True):
+        return values
+    return text.to_pandas().array
+
+
 def _choose(
     number: pa.Array, marks: str, shown: set[str], separator: str | None, name: str, path: Path
 ) -> str | None:

@@ -9,15 +9,15 @@ from pybridge.core.errors import InputError, listing
 from pybridge.core.files import PathLike
 from pybridge.core.options import one_of
 from pybridge.io.binary import READSTAT, read_parquet, read_statistical
-from pybridge.io.cells import decimal_mark, parse_numbers, typed_columns
+from pybridge.io.cells import decimal_mark, parse_numbers, spelled, typed_columns
 from pybridge.io.delimited import read_delimited
 from pybridge.io.grid import Grid, refuse_totals
 from pybridge.io.labels import with_labels
 from pybridge.io.limits import reading
 from pybridge.io.source import ending, split_options
-from pybridge.io.write import write_table
+from pybridge.io.write import SEPARATOR, write_table
 
-__all__ = ["has_cells", "parse_numbers", "read_cells", "read_data", "write_table"]
+__all__ = ["for_copying", "parse_numbers", "read_cells", "read_data", "write_table"]
 
 _SHEETS = (".xlsx", ".xlsm")
 _PARQUET = (".parquet", ".pq")
@@ -79,9 +79,19 @@ def read_cells(path: PathLike) -> pd.DataFrame:
     return frame
 
 
-def has_cells(path: PathLike) -> bool:
-    """Whether `read_cells` reads this kind of file."""
-    return ending(split_options(path)[0]) not in (*_PARQUET, *READSTAT, *_R)
+def for_copying(frame: pd.DataFrame, source: PathLike, target: PathLike) -> pd.DataFrame:
+    """`frame`, read from `source`, as `target` should repeat it: with its row names as a column,
+    and, from cells to text, with each number spelled as it was, as 250.10 may be a code."""
+    frame = frame.copy(deep=False)
+    path, options = split_options(source)
+    if ending(Path(target)) in SEPARATOR and ending(path) not in (*_PARQUET, *READSTAT, *_R):
+        grid = _grid(path, options.get("table"), options.get("encoding"))
+        for name, cells in grid.columns.items():
+            if name in frame.columns and frame[name].dtype.kind in "fi":
+                frame[name] = spelled(cells, frame[name])
+    if not frame.index.equals(pd.RangeIndex(len(frame))):
+        frame.insert(0, "", frame.index)
+    return frame
 
 
 def _grid(path: Path, table: str | None, encoding: str | None) -> Grid:

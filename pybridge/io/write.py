@@ -15,7 +15,7 @@ from pybridge.io.delimited import FORMULA
 from pybridge.io.source import ending
 
 SEPARATOR = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
-_HARMLESS = r"^[-+](([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?)?$"
+_HARMLESS = r"^[-+](([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|[iI]nf)?$"
 _BATCH = 65_536
 
 

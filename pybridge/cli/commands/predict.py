@@ -1,0 +1,37 @@
+"""pybridge predict"""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import pybridge as pb
+from pybridge.cli.analysis import Analysis, analysis
+from pybridge.cli.app import Data, Models
+
+
+@analysis("predict", out="Write the data with the predictions: .csv, .tsv, .xlsx or .parquet.")
+def predict(
+    models: Models,
+    data: Data,
+    scores: Annotated[
+        bool, typer.Option("--scores", help="Give linear predictors in place of risks.")
+    ] = False,
+) -> Analysis:
+    """Give every row its risk under each model, or its score if the model has no intercept."""
+    from pybridge import prediction
+    from pybridge.io.source import split_options
+
+    members, frame = pb.read_models(models), pb.read_data(data)
+    return Analysis(
+        partial(prediction.predict, members, frame, scores=scores),
+        save=partial(_save, frame, data),
+        inputs=(split_options(models)[0], split_options(data)[0]),
+    )
+
+
+def _save(frame: Any, source: Path, result: Any, path: Path) -> None:
+    from pybridge.io.data import for_copying
+
+    pb.write_table(result.beside(for_copying(frame, source, path)), path)

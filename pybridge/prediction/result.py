@@ -1,0 +1,111 @@
+"""Predictions for every row, and summaries of them that hold no row."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pybridge.core import plotting
+from pybridge.core.data import Floats, as_frame, vectors
+from pybridge.core.link import logit
+from pybridge.core.model import Model
+from pybridge.core.result import Result, show, to_builtins
+
+FIRST_ROWS = 10
+_SPREAD = {"p5": 5, "p25": 25, "median": 50, "p75": 75, "p95": 95}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Predictions(Result):
+    """`values` has a column per model: "risk" or "score", with the model's name if there are
+    several."""
+
+    models: tuple[Model, ...]
+    values: dict[str, Floats]
+    index: pd.Index
+
+    @property
+    def title(self) -> str:
+        return "Predictions"
+
+    @property
+    def key(self) -> str:
+        return "predict"
+
+    def headline(self) -> str:
+        kinds = " and ".join(sorted({f"{_kind(name)}s" for name in self.values})).capitalize()
+        source = (
+            repr(self.models[0].name) if len(self.models) == 1 else f"{len(self.models)} models"
+        )
+        text = f"{kinds} from {source} for {len(self.index):,} rows."
+        if self.rows and self.rows.dropped:
+            text += " A row that lacks a value which a model needs keeps its place, left empty."
+        return text
+
+    def tidy(self) -> pd.DataFrame:
+        """A row per row of the data, with its index, and a column per model."""
+        return pd.DataFrame(self.values, index=self.index)
+
+    def beside(self, data: Any) -> pd.DataFrame:
+        """`data` with the predictions as further columns. A name in use gets a number: risk_2."""
+        frame, predictions = as_frame(data), self.tidy()
+        vectors({"the predictions": predictions, "data": frame})
+        taken = {str(name).strip().casefold() for name in frame.columns}
+        added = {}
+        for name, values in self.values.items():
+            free, number = name, 1
+            while free.casefold() in taken:
+                number += 1
+                free = f"{name}_{number}"
+            taken.add(free.casefold())
+            added[free] = values
+        return frame.assign(**added)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        rows = []
+        for model, (name, values) in zip(self.models, self.values.items(), strict=True):
+            known = values[~np.isnan(values)]
+            row = {"model": model.name, "gives": _kind(name), "rows": len(known)}
+            spread = [np.nan] * (len(_SPREAD) + 1)
+            if len(known):
+                spread = [known.mean(), *np.percentile(known, list(_SPREAD.values()))]
+            rows.append(row | dict(zip(["mean", *_SPREAD], spread, strict=True)))
+        return {"Distribution of the predictions": pd.DataFrame(rows)}
+
+    def quantities(self) -> dict[str, Any]:
+        return {"predictions": np.column_stack(list(self.values.values()))}
+
+    def figures(self) -> dict[str, Callable[..., Any]]:
+        return {"Distribution of the predictions": self.plot}
+
+    def summary(self) -> str:
+        """The summaries, and the first rows' predictions. Reports have only the former."""
+        rows = pd.RangeIndex(1, len(self.index) + 1, name="row")
+        first = show(pd.DataFrame(self.values, index=rows), most=FIRST_ROWS)
+        above, _, footnotes = super().summary().rpartition("\n\n")
+        return f"{above}\n\nBy row\n{first}\n\n{footnotes}"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The summaries, and every prediction in row order, but no column of the data."""
+        return super().to_dict() | {"predictions": to_builtins(self.values)}
+
+    def plot(self, ax: Any = None) -> Any:
+        """A histogram per model; all as linear predictors if any gives scores."""
+        ax = plotting.axes(ax)
+        risks = all(_kind(name) == "risk" for name in self.values)
+        shown = [v if risks or _kind(n) == "score" else logit(v) for n, v in self.values.items()]
+        shown = [values[np.isfinite(values)] for values in shown]
+        edges = np.histogram_bin_edges(np.concatenate(shown), bins=30)
+        for number, (model, values) in enumerate(zip(self.models, shown, strict=True)):
+            counts, colour = np.histogram(values, edges)[0], plotting.colour(number)
+            ax.stairs(counts, edges, color=colour, fill=True, alpha=0.15)
+            ax.stairs(counts, edges, color=colour, linewidth=1.4, label=plotting.plain(model.name))
+        ax.set(xlabel="Predicted risk" if risks else "Score (linear predictor)", ylabel="Patients")
+        ax.legend(frameon=False)
+        return ax
+
+
+def _kind(column: str) -> str:
+    return column.partition("_")[0]
