@@ -1,0 +1,55 @@
+"""Simulated problems on which the two backends are compared."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from pybridge.bridge.problems import Problem
+from pybridge.core.link import expit
+from pybridge.monotone.grouping import isotonic
+
+
+def trend(rng: np.random.Generator, family: str | None = None, **options: Any) -> dict[str, Any]:
+    """Rows along a trend that may be absent, with ties, weights and missing values now and then."""
+    family = family or str(rng.choice(["normal", "binomial", "poisson"]))
+    n = int(rng.choice([6, 25, 80, 250]))
+    x = rng.normal(size=n).round(rng.choice([0, 1, 8]))
+    signal = rng.choice([0.0, 0.5, -0.5, 2.0]) * np.tanh(x)
+    signal += rng.choice([0, 0, 0, 1]) * rng.normal(size=n)
+    weighted = rng.random() < 0.6
+    given: dict[str, Any] = {}
+    if family == "normal":
+        weights = rng.lognormal(size=n) * (rng.random(n) > 0.05) if weighted else np.ones(n)
+        y = (signal + rng.normal(size=n)).round(rng.choice([0, 8])) * rng.choice([1e-3, 1, 1e3])
+        given = {"weights": weights}
+    elif family == "binomial":
+        given = {"trials": rng.integers(1, 60, n) if weighted else np.ones(n, dtype=int)}
+        y = rng.binomial(given["trials"], expit(signal + rng.choice([0, -3]))) * 1.0
+    else:
+        given = {"exposure": rng.lognormal(2, size=n) if weighted else np.ones(n)}
+        y = rng.poisson(given["exposure"] * np.exp(signal)) * 1.0
+    if rng.random() < 0.3:
+        y[rng.integers(n)] = np.nan
+    increasing = [True, False, "auto"][rng.integers(3)]
+    return {"x": x, "y": y, "family": family, "increasing": increasing} | given | options
+
+
+def _few_groups(rng: np.random.Generator, max_groups: str | None = None) -> dict[str, Any]:
+    arguments = trend(rng, max_groups=max_groups or [None, 2, 3, 5][rng.integers(4)])
+    return arguments | {"min_size": [None, 2, len(arguments["x"]) // 6][rng.integers(3)]}
+
+
+_ISOTONIC = {
+    "normal": partial(trend, family="normal"),
+    "binomial": partial(trend, family="binomial"),
+    "poisson": partial(trend, family="poisson"),
+    "partition": _few_groups,
+    "cv": partial(_few_groups, max_groups="cv"),
+    "lrt": partial(trend, test="lrt"),
+    "permutation": partial(trend, test="permutation"),
+}
+PROBLEMS = [
+    Problem(f"isotonic.{name}", isotonic, arguments, ("isotone",))
+    for name, arguments in _ISOTONIC.items()
+]
