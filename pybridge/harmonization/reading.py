@@ -1,0 +1,118 @@
+"""Reading a name or a label: which variables it mentions, what qualifies them, and in which unit."""
+
+import re
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+from pybridge.harmonization.knowledge import Concept, concepts, tokens
+from pybridge.harmonization.units import spellings
+from pybridge.harmonization.vocabulary import Entry, entries, expand
+
+LONGEST_TEXT = 400
+LONGEST_PHRASE = 6
+# What stands in brackets, after the first sentence or from the first "1 =" on is an aside.
+_ASIDE = re.compile(r"(\([^()]*\)|\[[^\[\]]*\]|;.*|(?<=\w{5})\. .*|\b\w+ ?=.*)", re.DOTALL)
+_SHORT_UNITS = {"kg", "cm", "mm", "lb", "oz", "ml", "yr", "mo", "wk"}
+
+
+@dataclass
+class Phrase:
+    """A word, or several that the vocabulary knows together."""
+
+    key: str
+    names: set[str]
+    hints: set[str]
+    markers: set[str]
+    neutral: bool
+    aside: bool
+
+    @property
+    def meanings(self) -> set[str]:
+        """The variables or markers that it stands for, or else its stem."""
+        return self.names or self.markers or {f"'{self.key.removesuffix('s')[:7]}"}
+
+
+@dataclass(frozen=True)
+class Reading:
+    phrases: tuple[Phrase, ...]
+    grams: frozenset[str]
+    unit: str
+
+    @property
+    def content(self) -> list[Phrase]:
+        """The phrases that say something."""
+        return [phrase for phrase in self.phrases if phrase.names or not phrase.neutral]
+
+
+@lru_cache(maxsize=20_000)
+def read(text: str, is_name: bool, unlike: frozenset[str] = frozenset()) -> Reading:
+    """Read `text`, knowing that the values are `unlike` these kinds of variable.
+
+    >>> [sorted(phrase.names) for phrase in read("totchol", True).content]
+    [['total_cholesterol']]
+    """
+    phrases: list[Phrase] = []
+    grams: set[str] = set()
+    units: list[tuple[bool, str]] = []
+    for number, part in enumerate(_ASIDE.split(text[:LONGEST_TEXT])):
+        words = [word for token in tokens(part) for word in expand(token, is_name)]
+        found = _phrases(words, aside=number % 2 == 1)
+        for phrase in found:
+            if unit := spellings().get(phrase.key):
+                is_clear = len(phrase.key) > 2 or phrase.key in _SHORT_UNITS
+                if is_clear or (phrase is found[-1] and len(phrases) + len(found) > 1):
+                    units.append((is_clear, unit.name))
+        phrases += found
+        spelled = [word for word, _ in words if number % 2 == 0]
+        grams |= {"".join(spelled[i : i + n]) for i in range(len(spelled)) for n in (1, 2, 3)}
+    for concept in _paired_concepts():
+        if concept.kind not in unlike:
+            _join_pairs(phrases, concept)
+    _drop_beaten(phrases, unlike)
+    unit_name = max(reversed(units), key=lambda unit: unit[0])[1] if units else ""
+    return Reading(tuple(phrases), frozenset(grams), unit_name)
+
+
+def _phrases(words: list[tuple[str, bool]], aside: bool) -> list[Phrase]:
+    """Left to right, the longest phrases that the vocabulary knows."""
+    known, found, start = entries(), [], 0
+    while start < len(words):
+        for end in range(min(start + LONGEST_PHRASE, len(words)), start, -1):
+            key = "".join(word for word, _ in words[start:end])
+            if key in known:
+                break
+        entry = known.get(key) or Entry(neutral=key.isdigit() or len(key) == 1)
+        names, hints = set(entry.names), set(entry.hints)
+        if not all(is_certain for _, is_certain in words[start:end]):
+            names, hints = set(), names | hints
+        if not key.isdigit():
+            found.append(Phrase(key, names, hints, entry.markers, entry.neutral, aside))
+        start = end
+    return found
+
+
+@cache
+def _paired_concepts() -> list[Concept]:
+    return [concept for concept in concepts().values() if concept.both]
+
+
+def _join_pairs(phrases: list[Phrase], concept: Concept) -> None:
+    """Words such as "days" and "death" name a variable together that neither names alone."""
+    first, second = ([i for i, p in enumerate(phrases) if p.key in words] for words in concept.both)
+    for i in first:
+        for j in second:
+            if 0 < abs(i - j) <= concept.reach:
+                phrases[i].names.add(concept.name)
+                phrases[j].names.add(concept.name)
+
+
+def _drop_beaten(phrases: list[Phrase], unlike: frozenset[str]) -> None:
+    """In "cholesterol, HDL" the first word is part of the second's name."""
+    for winner, is_aside in sorted({(name, p.aside) for p in phrases for name in p.names}):
+        concept = concepts()[winner]
+        if concept.kind in unlike or not any(winner in p.names for p in phrases):
+            continue
+        for phrase in phrases:
+            if (phrase.aside or not is_aside) and (phrase.names | phrase.hints) & {*concept.beats}:
+                phrase.names = phrase.names.difference(concept.beats)
+                phrase.hints = phrase.hints.difference(concept.beats) | {winner}

@@ -1,0 +1,226 @@
+"""The yes/no rules that are generated for each pair of a variable and a target.
+
+A rule means the same for every target ("the label names it"), so what the labelled cohorts teach
+about one target serves all, even those with no example.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from rapidfuzz import fuzz, process
+
+from pybridge.core.data import Mask
+from pybridge.harmonization.knowledge import Concept, squeeze, tokens
+from pybridge.harmonization.mentions import Mention, mention, no_mention, triggers
+from pybridge.harmonization.profiles import Variable
+from pybridge.harmonization.reading import Reading, read
+from pybridge.harmonization.targets import Target
+from pybridge.harmonization.units import conversion
+
+# Each rule, and the words in which it is given as a reason.
+RULES = {
+    "named": "",
+    "hinted": "",
+    "plain": "",
+    "agreed": "",
+    "name_says": "the name says so",
+    "name_hints": "the name hints at it",
+    "name_plain": "",
+    "name_rival": "the name says something else",
+    "name_silent": "",
+    "label_says": "the label says so",
+    "label_hints": "the label hints at it",
+    "label_plain": "",
+    "label_leads": "",
+    "label_wordy": "the label says much else",
+    "label_rival": "the label says something else",
+    "label_silent": "the label does not mention it",
+    "shared": "another variable is mentioned too",
+    "marked": "it is marked as a related variable",
+    "marked_aside": "",
+    "against": "a word speaks against it",
+    "levels_fit": "the categories fit",
+    "kind_fits": "the type fits",
+    "kind_clash": "the type does not fit",
+    "in_range": "the median fits",
+    "out_of_range": "the median fits no usual unit",
+    "odd_spread": "the spread is unusual",
+    "unit_fits": "the unit fits",
+    "unit_clash": "the unit does not fit",
+    "name_like": "the name is similar",
+    "name_seen": "the name is a known one",
+    "name_refused": "the name meant something else in training",
+    "label_seen": "the label is like a known one",
+    "word_seen": "a word is typical of the examples",
+    "outshone": "another variable fits better",
+}
+DOUBTS = (
+    *("name_rival", "label_wordy", "label_rival", "label_silent", "shared", "marked", "against"),
+    *("kind_clash", "out_of_range", "odd_spread", "unit_clash", "name_refused", "outshone"),
+)
+FEW_ROWS = 25
+
+
+def readings(variable: Variable) -> tuple[Reading, Reading]:
+    """The name and the label. "Death within 30 days" is no time if it has two values."""
+    unlike: tuple[str, ...] = ()
+    if variable.n >= FEW_ROWS and variable.n_values <= 3:
+        unlike = ("number", "identifier")
+    elif variable.n_values > 12:
+        unlike = ("binary",)
+    label = "" if squeeze(variable.label) == squeeze(variable.name) else variable.label
+    return read(variable.name, True, frozenset(unlike)), read(label, False, frozenset(unlike))
+
+
+def name_key(name: str) -> str:
+    """A name without its numbering, unless little else is left (as in V12)."""
+    letters = "".join(token for token in tokens(name) if not token.isdigit())
+    return letters if len(letters) > 1 else squeeze(name)
+
+
+def words_of(variable: Variable) -> set[str]:
+    return {phrase.key for text in readings(variable) for phrase in text.content if not phrase.aside}
+
+
+def apply_rules(variables: Sequence[Variable], targets: Sequence[Target]) -> Mask:
+    """An array of targets × variables × rules."""
+    texts = [readings(variable) for variable in variables]
+    name, label = (_mentions([pair[i] for pair in texts], variables, targets) for i in (0, 1))
+    per_target = [
+        _value_rules(summary, target) | _unit_rules(units, target) | _example_rules(known, target)
+        for summary in [_Summary(variables)]
+        for units in [np.array([label.unit or name.unit for name, label in texts])]
+        for known in [_Known(variables)]
+        for target in targets
+    ]
+    rule = {key: np.array([found[key] for found in per_target]) for key in per_target[0]}
+    for side, found in (("name", name), ("label", label)):
+        rule |= {f"{side}_{key}": found[key] for key in found if f"{side}_{key}" in RULES}
+    for key in ("shared", "marked", "marked_aside", "against", "plain"):
+        rule[key] = name[key] | label[key]
+    rule["named"] = name["says"] | label["says"] | rule["levels_fit"]
+    rule["hinted"] = (name["hints"] | label["hints"]) & ~rule["named"]
+    rule["agreed"] = (name["says"] | name["hints"]) & (label["says"] | label["hints"])
+    # A bare hint does not make up for a mention that says more: "status", "tumour response".
+    clear = name["says"] & name["plain"] | label["says"] & label["plain"] | rule["levels_fit"]
+    rule["plain"] = clear | rule["plain"] & rule["hinted"]
+    doubted = rule["marked"] | rule["against"] | rule["kind_clash"] | rule["out_of_range"]
+    is_sure = clear & ~doubted & ~label["rival"]
+    is_good = rule["named"] & ~doubted & ~label["rival"] & ~name["rival"]
+    rule["outshone"] = (is_sure.any(axis=1, keepdims=True) & ~is_sure) | (
+        is_good.any(axis=1, keepdims=True) & ~rule["named"]
+    )
+    return np.stack([rule[key] for key in RULES], axis=-1)
+
+
+def _mentions(
+    texts: list[Reading], variables: Sequence[Variable], targets: Sequence[Target]
+) -> dict[str, Mask]:
+    """Most texts have no word in common with most targets; only the other pairs are looked at."""
+    interested = defaultdict(set)
+    for number, target in enumerate(targets):
+        for trigger in triggers(meaning for sense in target.senses for meaning in sense):
+            interested[trigger].add(number)
+    found = np.repeat(np.array([[no_mention(text) for text in texts]]), len(targets), axis=0)
+    for column, (text, variable) in enumerate(zip(texts, variables, strict=True)):
+        meanings = (m for p in text.phrases for m in (*p.names, *p.hints, *p.markers, f"'{p.key}"))
+        for row in set().union(*(interested.get(key, ()) for key in triggers(meanings))):
+            target = targets[row]
+            found[row, column] = mention(
+                text, target.concept, target.senses, target.own_words, variable.n_values <= 20
+            )
+    return dict(zip(Mention._fields, np.moveaxis(found, -1, 0), strict=True))
+
+
+class _Summary:
+    """The variables' profiles, as arrays."""
+
+    def __init__(self, variables: Sequence[Variable]) -> None:
+        self.type = np.array([v.type for v in variables])
+        self.n, self.n_values, self.median, self.iqr = np.array(
+            [(v.n, v.n_values, v.median, v.iqr) for v in variables], dtype=float
+        ).T
+        self.whole = np.array([v.whole for v in variables])
+        self.words = {
+            number: words
+            for number, v in enumerate(variables)
+            if (words := {squeeze(label or code) for code, label in v.levels if label or code > "A"})
+        }
+
+
+def _kind_rules(have: _Summary, concept: Concept) -> tuple[Mask, Mask]:
+    """Whether the values are of the target's kind, and whether they cannot be."""
+    is_number, values, is_large = have.type == "number", have.n_values, have.n >= FEW_ROWS
+    if concept.kind == "number":
+        fewest = 3 if concept.median and concept.median[0] == 0 else 6
+        fits = is_number & (values > np.minimum(2 * fewest, have.n / 3))
+        return fits, ~is_number | (is_large & (values < fewest))
+    if concept.kind == "identifier":
+        is_measured = (is_number & ~have.whole & (values < have.n)) | (have.type == "date")
+        fits = (values >= 0.95 * have.n) & (values > 0) & (have.whole | (have.type == "text"))
+        return fits, is_measured | (is_large & (values <= 5))
+    if concept.kind in ("binary", "category"):
+        usual = max(len(concept.levels), 2) if concept.levels or concept.kind == "binary" else 12
+        return (values > 1) & (values <= usual + (usual > 2)), values > 2 * usual + 2
+    if concept.kind == "date":
+        return have.type == "date", is_large & (values <= 5)
+    return np.zeros(len(values), dtype=bool), np.zeros(len(values), dtype=bool)
+
+
+def _value_rules(have: _Summary, target: Target) -> dict[str, Mask]:
+    concept, median = target.concept, have.median
+    fits, clash = _kind_rules(have, concept)
+    in_range, odd_spread, levels_fit = np.zeros((3, len(median)), dtype=bool)
+    for low, high in target.ranges:
+        in_range |= (median >= low) & (median <= high)
+    if concept.spread:
+        odd_spread = (have.iqr < concept.spread[0] * median) | (have.iqr > concept.spread[1] * median)
+    for number, words in have.words.items() if concept.levels else ():
+        hits = [words & spellings for spellings in concept.levels.values()]
+        # "never, former, current" is as likely to be about drink as about smoking.
+        is_telling = len(hits) == 2 or any("smok" in word for word in words)
+        levels_fit[number] = is_telling and sum(map(bool, hits)) >= 2
+    return {
+        "kind_fits": fits,
+        "kind_clash": clash | (have.type == "empty"),
+        "in_range": in_range & ~clash,
+        "out_of_range": (concept.median is not None) & ~in_range & (np.abs(median) > 0),
+        "odd_spread": odd_spread,
+        "levels_fit": levels_fit,
+    }
+
+
+def _unit_rules(stated: np.ndarray, target: Target) -> dict[str, Mask]:
+    fits = np.zeros(len(stated), dtype=bool)
+    if target.concept.kind != "number" or not target.unit:
+        return {"unit_fits": fits, "unit_clash": fits}
+    for unit in set(stated.tolist()) - {""}:
+        if conversion(unit, target.unit, target.concept):
+            fits |= stated == unit
+    return {"unit_fits": fits, "unit_clash": ~fits & (stated != "")}
+
+
+class _Known:
+    """The variables' texts, in the form in which examples are kept."""
+
+    def __init__(self, variables: Sequence[Variable]) -> None:
+        self.names = [name_key(v.name) for v in variables]
+        self.labels = [" ".join(tokens(v.label[:400])) for v in variables]
+        self.words = [words_of(v) for v in variables]
+
+
+def _example_rules(have: _Known, target: Target) -> dict[str, Mask]:
+    examples = target.examples
+    names = {name_key(name) for name in (target.name, *examples.names)}
+    refused = set(examples.refused)
+    labels = [" ".join(tokens(text)) for text in (target.description, *examples.labels) if text]
+    similar = process.cdist(sorted(names), have.names, scorer=fuzz.ratio).max(axis=0)
+    alike = process.cdist(labels, have.labels, scorer=fuzz.token_sort_ratio).max(axis=0, initial=0)
+    return {
+        "name_like": similar >= 75,
+        "name_seen": np.array([name in names and name not in refused for name in have.names]),
+        "name_refused": np.array([name in refused for name in have.names]),
+        "label_seen": alike >= 90,
+        "word_seen": np.array([not words.isdisjoint(examples.words) for words in have.words]),
+    }

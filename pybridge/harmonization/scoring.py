@@ -1,0 +1,117 @@
+"""From rules to scores: the weight of general knowledge, and the votes of the trained trees."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pybridge.bridge.twin import Twin
+from pybridge.core.data import Floats, Mask
+from pybridge.core.link import expit
+from pybridge.harmonization.rules import RULES
+
+# A tree is kept as an OR of clauses. A clause is an AND of rules, each perhaps negated by "~".
+Clause = tuple[str, ...]
+Tree = tuple[Clause, ...]
+
+# General knowledge, as log odds that a variable is the target.
+BASE_LOG_ODDS = -6.5
+LOG_ODDS: dict[Clause, float] = {
+    ("named",): 5.0,
+    ("hinted",): 3.2,
+    ("plain",): 2.0,
+    ("agreed",): 1.0,
+    ("label_says", "label_leads"): 1.0,
+    ("name_says",): 0.6,
+    ("levels_fit",): 1.0,
+    ("kind_fits",): 1.2,
+    ("in_range",): 1.0,
+    ("unit_fits",): 0.8,
+    ("name_like",): 0.4,
+    ("name_seen",): 0.8,
+    ("name_seen", "~named"): 1.0,
+    ("name_seen", "~named", "~hinted"): 4.5,
+    ("label_seen",): 1.0,
+    ("label_seen", "~named"): 2.5,
+    ("word_seen", "~named"): 1.5,
+    ("kind_clash",): -7.0,
+    ("out_of_range",): -3.5,
+    ("odd_spread",): -1.2,
+    ("unit_clash",): -1.5,
+    ("marked",): -6.0,
+    ("marked_aside",): -0.8,
+    ("against",): -4.5,
+    ("name_rival",): -2.5,
+    ("label_rival",): -3.0,
+    ("label_silent",): -1.5,
+    ("label_wordy",): -1.0,
+    ("shared",): -1.0,
+    ("name_refused",): -2.5,
+    ("outshone",): -2.0,
+}
+# The trees may also use general knowledge as a whole: is its probability at least this?
+GRADES = {"possible": 0.1, "fair": 0.3, "likely": 0.5, "probable": 0.75, "sure": 0.95}
+TREE_RULES = (*RULES, *GRADES)
+
+
+def signs(clauses: Sequence[Clause], rules: Sequence[str]) -> Floats:
+    """A row per clause: 1 for a rule that must hold, −1 for one that must not, else 0."""
+    place = {rule: number for number, rule in enumerate(rules)}
+    found = np.zeros((len(clauses), len(rules)))
+    for row, clause in enumerate(clauses):
+        for literal in clause:
+            found[row, place[literal.lstrip("~")]] = -1.0 if literal.startswith("~") else 1.0
+    return found
+
+
+def holds(x: Mask, clauses: Floats) -> Mask:
+    """Rows × clauses."""
+    return x @ clauses.T == (clauses > 0).sum(axis=1)
+
+
+def distinct_rows(x: Mask) -> tuple[Mask, np.ndarray]:
+    """The few patterns that the many pairs have, and each pair's pattern."""
+    packed = np.packbits(x, axis=1)
+    _, first, inverse = np.unique(
+        packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True
+    )
+    return x[first], inverse
+
+
+def knowledge(x: Mask) -> Floats:
+    weights = np.array([*LOG_ODDS.values()])
+    return expit(BASE_LOG_ODDS + holds(x, signs([*LOG_ODDS], [*RULES])) @ weights)
+
+
+def with_grades(x: Mask) -> Mask:
+    return np.hstack([x, knowledge(x)[:, None] >= np.array([*GRADES.values()])])
+
+
+def _score(
+    x: Mask, terms: Floats, weights: Floats, base: float, clauses: Floats, tree: Any, n_trees: int
+) -> dict[str, Floats]:
+    parts = [expit(base + holds(x, terms) @ weights)] if len(weights) else []
+    if n_trees:
+        members = tree[:, None] == np.arange(n_trees)
+        parts.append((holds(x, clauses).astype(float) @ members > 0).mean(axis=1))
+    return {"score": np.mean(parts, axis=0)}
+
+
+SCORE = Twin(_score, "match_score")
+
+
+def score(
+    backend: str | None, x: Mask, rules: Sequence[str], trees: Sequence[Tree], informed: bool = True
+) -> Any:
+    """The mean of general knowledge's probability (if `informed`) and the share of trees that agree."""
+    known = LOG_ODDS if informed else {}
+    return SCORE(
+        backend,
+        x=x,
+        terms=signs([*known], rules),
+        weights=np.array([*known.values()], dtype=float),
+        base=BASE_LOG_ODDS,
+        clauses=signs([clause for tree in trees for clause in tree], rules),
+        tree=np.repeat(np.arange(len(trees)), [len(tree) for tree in trees]),
+        n_trees=len(trees),
+    )
