@@ -42,6 +42,10 @@ def read_parquet(path: Path) -> pd.DataFrame:
         if pa.types.is_integer(field.type) and frame.dtypes.get(field.name) == "O":
             frame[field.name] = pd.array(frame[field.name].to_numpy())
     found = frame.attrs
+    for name, meanings in found.get("value_labels", {}).items():  # JSON made text of the codes.
+        if name in frame.columns and frame[name].dtype.kind in "fi":
+            codes = pd.to_numeric(list(meanings), errors="coerce").tolist()
+            found["value_labels"][name] = dict(zip(codes, meanings.values(), strict=True))
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index()
     return with_labels(frame, found)
@@ -64,7 +68,7 @@ def read_statistical(path: Path, ending: str, encoding: str | None) -> pd.DataFr
     ranges = {}
     for name, declared in meta.missing_ranges.items():
         values[name] = [r["lo"] for r in declared if r["lo"] == r["hi"]]
-        ranges[name] = [(r["lo"], r["hi"]) for r in declared if r["lo"] != r["hi"]]
+        ranges[name] = [[r["lo"], r["hi"]] for r in declared if r["lo"] != r["hi"]]
     columns = {}
     for name, column in frame.items():
         if meta.readstat_variable_types[name] == "string":

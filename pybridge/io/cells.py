@@ -12,9 +12,8 @@ import pyarrow.compute as pc
 
 from pybridge.core.data import Floats
 from pybridge.core.errors import InputError, listing
-from pybridge.io.grid import Grid
+from pybridge.io.grid import MISSING, Grid
 
-MISSING = ("", "NA", ".")
 # Among text these may be real categories; among numbers they cannot be.
 NOT_A_NUMBER = ("NaN", "nan", "N/A", "n/a", "na", "#N/A", "NULL", "null", "<NA>")
 _TRUE, _FALSE = ("TRUE", "True", "true"), ("FALSE", "False", "false")

@@ -11,7 +11,7 @@ from pybridge.core.options import one_of
 from pybridge.io.binary import READSTAT, read_parquet, read_statistical
 from pybridge.io.cells import decimal_mark, parse_numbers, spelled, typed_columns
 from pybridge.io.delimited import read_delimited
-from pybridge.io.grid import Grid, refuse_totals
+from pybridge.io.grid import Grid, refuse_other_rows
 from pybridge.io.labels import with_labels
 from pybridge.io.limits import reading
 from pybridge.io.source import ending, split_options
@@ -55,7 +55,7 @@ def read_data(
             frame = read_r_table(path, table, encoding)
         else:
             grid = _grid(path, table, encoding)
-            refuse_totals(grid, path)
+            refuse_other_rows(grid, path)
             columns = typed_columns(grid, _mark(decimal or options.get("decimal")), path)
             frame = with_labels(_with_row_names(pd.DataFrame(columns, copy=False)), {})
     if not frame.columns.is_unique:

@@ -14,7 +14,16 @@ import pyarrow.csv
 import webencodings
 
 from pybridge.core.errors import InputError
-from pybridge.io.grid import HEAD_ROWS, Grid, Row, filled, find_header, make_grid, transposed
+from pybridge.io.grid import (
+    HEAD_ROWS,
+    Grid,
+    Row,
+    composed,
+    filled,
+    find_header,
+    make_grid,
+    transposed,
+)
 from pybridge.io.limits import MIB, check_shape, unpacked_bytes
 
 # On a tie the earlier wins: commas also stand inside numbers and names.
@@ -28,7 +37,7 @@ def read_delimited(path: Path, encoding: str) -> Grid:
     text = _decode(path, encoding)
     if declared := re.match(r'"?sep=(.)"?[\r\n]', text):  # Excel's own hint.
         text = text[declared.end() - 1 :]
-    separator = declared[1] if declared else max(SEPARATORS, key=lambda s: _regularity(text, s))
+    separator = declared[1] if declared else _separator(text)
     head, ends = _head(text, separator)
     if _is_one_column(head, separator):
         separator = ";"
@@ -70,7 +79,7 @@ def _decode(path: Path, encoding: str) -> str:
             f"{path} is not text in the encoding {encoding}. Give it the ending of its format, "
             f"such as .xlsx, or name its encoding, as in '{path}#encoding=utf-16-le'."
         )
-    return text.removesuffix("\x1a")
+    return composed(text.removesuffix("\x1a"))
 
 
 def _head(text: str, separator: str) -> tuple[list[Row], list[int]]:
@@ -86,6 +95,12 @@ def _head(text: str, separator: str) -> tuple[list[Row], list[int]]:
     except csv.Error:  # A cell too long to be one: the wrong separator, or an open quote.
         pass
     return rows, ends
+
+
+def _separator(text: str) -> str:
+    if re.match(r'"[^"\n]*" "', text):  # R's write.table.
+        return " "
+    return max(SEPARATORS, key=lambda separator: _regularity(text, separator))
 
 
 def _regularity(text: str, separator: str) -> int:

@@ -16,7 +16,7 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
 from pybridge.core.errors import InputError
-from pybridge.io.grid import Grid, find_header, make_grid, transposed
+from pybridge.io.grid import Grid, composed, find_header, make_grid, transposed
 from pybridge.io.limits import check_shape, check_size
 from pybridge.io.source import choose_table
 
@@ -69,7 +69,7 @@ def _text(cell: Any, formulas: set[str]) -> str:
         return str(value).zfill(len(cell.number_format))  # An identifier, shown with its zeros.
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
-    return str(value)
+    return composed(str(value))
 
 
 def _result(cell: Any, formulas: set[str], path: Path) -> str:

@@ -1,6 +1,7 @@
 """Finding the table in the cells of a text file or a sheet: its header, rows and columns."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import pyarrow.compute as pc
 from pybridge.core.errors import InputError, listing
 
 HEAD_ROWS = 60
+MISSING = ("", "NA", ".")
 Row = Sequence[str]
 _NUMBER = re.compile(r"[-+]?(\d+|\d*[.,]\d+)([eE][-+]?\d+)?")
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
@@ -23,6 +25,11 @@ class Grid:
 
     columns: dict[str, pa.Array]
     separator: str | None
+
+
+def composed(text: str) -> str:
+    """An accent as part of its letter, so that a level typed on a Mac is the same level."""
+    return unicodedata.normalize("NFC", text)
 
 
 def filled(row: Row) -> int:
@@ -38,7 +45,8 @@ def find_header(rows: Sequence[Row], path: Path) -> int:
     for (at, count), (following, next_count) in zip(used, [*used[1:], (0, 0)], strict=True):
         set_apart = following > at + 1 and count < next_count - (not rows[at][0].strip())
         above_row_names = widest == 2 and len(rows[at]) == 2 and not rows[at][0].strip()
-        if above_row_names or (2 * count > widest and not set_apart):
+        above_names = count < next_count and rows[at][0].strip() and _starts_table(rows[following:])
+        if above_row_names or (2 * count > widest and not set_apart and not above_names):
             break
     names = [cell.strip() for cell in rows[at] if cell.strip()]
     numbers = [name for name in names if _NUMBER.fullmatch(name)]
@@ -48,6 +56,12 @@ def find_header(rows: Sequence[Row], path: Path) -> int:
             "name above every column, in the first row."
         )
     return at
+
+
+def _starts_table(rows: Sequence[Row]) -> bool:
+    """Whether the first row has only words, and the second has values."""
+    has_values = [any(c == "NA" or _NUMBER.fullmatch(c.strip()) for c in row) for row in rows[:2]]
+    return has_values == [False, True]
 
 
 def transposed(rows: Sequence[Row], width: int) -> list[pa.Array]:
@@ -85,8 +99,17 @@ def _without_empty_rows(columns: dict[str, pa.Array]) -> dict[str, pa.Array]:
     return {name: column.filter(keep) for name, column in columns.items()}
 
 
-def refuse_totals(grid: Grid, path: Path) -> None:
-    """A row of totals under the data would be counted as a patient."""
+def refuse_other_rows(grid: Grid, path: Path) -> None:
+    """Units under the header would make text of numbers; totals would count as a patient."""
+    heads = [column[:10].to_pylist() for column in grid.columns.values()]
+    if len(heads[0]) > 2 and not any(_NUMBER.fullmatch(head[0]) for head in heads):
+        numeric = [head for head in heads if all(map(_NUMBER.fullmatch, filter(None, head[1:])))]
+        units = [head[0] for head in numeric if head[0] not in MISSING and any(head[1:])]
+        if len(units) > 1:
+            raise InputError(
+                f"The row under the header of {path} has {listing(units, 4)} above numbers, so it "
+                "seems to hold units or labels. Delete it, or move it down if it is a row of data."
+            )
     first = next(iter(grid.columns.values()))
     if len(first) < 3 or not _TOTAL.fullmatch(last := first[-1].as_py()):
         return

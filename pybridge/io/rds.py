@@ -107,7 +107,7 @@ class _Reader:
                 found["value_labels"][name] = dict(meanings)
             declared = found["missing_values"][name] = self.attribute(item, "na_values")
             span = self.attribute(item, "na_range")
-            ranges = found["missing_ranges"][name] = [tuple(span)] if span else []
+            ranges = found["missing_ranges"][name] = [span] if span else []
             columns.append(as_missing(column, declared, ranges) if declared or ranges else column)
         frame = pd.DataFrame(dict(enumerate(columns))).set_axis(names, axis=1)
         rows = self.attribute(node, "row.names")

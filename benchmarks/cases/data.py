@@ -1,0 +1,55 @@
+"""Reading, writing and predicting."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import pybridge as pb
+from benchmarks.harness import Case, InR
+from pybridge.prediction import predict
+
+
+def cases(size: str) -> Iterator[Case]:
+    n = {"small": 5_000, "usual": 50_000, "large": 500_000}[size]
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({f"x{j}": rng.normal(50, 10, n).round(j + 1) for j in range(6)})
+    data = data.assign(**{f"b{j}": rng.integers(0, 2, n) for j in range(4)})
+    model = pb.Model(dict.fromkeys(data.columns, 0.01), -3.0)
+    x, coef = data.to_numpy(dtype=float), model.coef.to_numpy()
+    yield Case(
+        "predict",
+        f"{n:,} rows, 10 terms",
+        ours=lambda backend: predict(model, data, backend=backend),
+        answer=lambda result: result.values["risk"],
+        r=InR("plogis(drop(x %*% coef) - 3)", {"x": x, "coef": coef}),
+        bridge=True,
+    )
+
+    table = data.assign(site=rng.choice(["Leeds", "York", "None"], n))
+    with tempfile.TemporaryDirectory() as folder:
+        path, copy = Path(folder) / "cohort.csv", Path(folder) / "copy.csv"
+        table.to_csv(path, index=False)
+        shape = f"{n:,} rows, 11 columns"
+        yield Case(
+            "read_data",
+            shape,
+            ours=lambda backend: pb.read_data(path),
+            answer=lambda frame: frame["x5"].to_numpy(),
+            r=InR("read.csv(path)$x5", {"path": str(path)}),
+            peers={"pandas": lambda: pd.read_csv(path)["x5"].to_numpy()},
+        )
+        yield Case(
+            "write_table",
+            shape,
+            ours=lambda backend: pb.write_table(table, copy),
+            r=InR(
+                "{write.csv(table, copy, row.names = FALSE); 0}",
+                {"path": str(path), "copy": str(copy)},
+                setup="table <- read.csv(path)",
+            ),
+            peers={"pandas": lambda: table.to_csv(copy, index=False)},
+            tolerance=None,
+        )
