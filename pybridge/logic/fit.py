@@ -1,0 +1,99 @@
+"""The coefficients and the score of given trees, in double precision."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pybridge.core.data import Floats
+from pybridge.core.link import expit
+from pybridge.logic.problem import Sample, Settings
+from pybridge.logic.tree import Tree
+
+
+@dataclass(frozen=True)
+class Fit:
+    """`coefficients` are the intercept's, the covariates' and the trees', as LogicReg orders them.
+    If `separated`, some are infinite in truth and are merely large here."""
+
+    trees: tuple[Tree, ...]
+    coefficients: Floats
+    score: float
+    separated: bool
+
+    @property
+    def n_leaves(self) -> int:
+        return sum(tree.n_leaves for tree in self.trees)
+
+
+def design(sample: Sample, trees: Sequence[Tree]) -> Floats:
+    values = [tree.evaluate(sample.x) for tree in trees]
+    return np.column_stack([np.ones(len(sample.x)), sample.covariates, *values])
+
+
+def loss(family: str, y: Floats, eta: Floats) -> Floats:
+    """Each row's misclassification, squared error or deviance."""
+    if family == "logistic":
+        return 2 * np.logaddexp(0, eta * (1 - 2 * y))
+    return (y - eta) ** 2
+
+
+def predict(family: str, eta: Floats) -> Floats:
+    return expit(eta) if family == "logistic" else eta
+
+
+def fit_without_trees(sample: Sample, settings: Settings) -> Fit:
+    """The covariates alone or, in classification, the class that has more weight."""
+    if settings.family != "classification":
+        return fit_trees(sample, [], settings)
+    majority = sample.weights @ (2 * sample.y - 1) > 0
+    return fit_trees(sample, [Tree.constant(majority)], settings)
+
+
+def fit_trees(sample: Sample, trees: Sequence[Tree], settings: Settings) -> Fit:
+    columns, y, weights = design(sample, trees), sample.y, sample.weights
+    separated = False
+    if settings.family == "classification":
+        coefficients = np.arange(columns.shape[1], dtype=float)
+    else:
+        # Centred and scaled, so that a covariate's units do not decide what counts as collinear.
+        centre = weights @ columns / weights.sum()
+        centre[0] = 0
+        scale = np.abs(columns - centre).max(axis=0)
+        scale[scale <= 1e-12 * np.abs(centre)] = np.inf
+        standard = (columns - centre) / scale
+        if settings.family == "linear":
+            coefficients = _least_squares(standard, weights, weights * y)
+        else:
+            coefficients, separated = _logistic(standard, y, weights)
+        coefficients /= scale
+        coefficients[0] -= centre @ coefficients
+    score = float(weights @ loss(settings.family, y, columns @ coefficients))
+    if settings.family == "linear":
+        score = np.sqrt(score / (len(y) - columns.shape[1]))
+    score += settings.leaf_cost(len(y)) * sum(tree.n_leaves for tree in trees)
+    return Fit(tuple(trees), coefficients, float(score), separated)
+
+
+def _least_squares(columns: Floats, weights: Floats, weighted_y: Floats) -> Floats:
+    return np.linalg.lstsq(columns.T @ (columns * weights[:, None]), columns.T @ weighted_y)[0]
+
+
+def _logistic(columns: Floats, y: Floats, weights: Floats) -> tuple[Floats, bool]:
+    """Newton's method with step halving. Unlike the package's other logistic fits this one has
+    case weights, and under separation it follows the deviance to its limit."""
+    coefficients, eta = np.zeros(columns.shape[1]), np.zeros(len(y))
+    deviance = weights @ loss("logistic", y, eta)
+    negligible = 1e-13 * deviance
+    for _ in range(100):
+        risk = expit(eta)
+        step = _least_squares(columns, weights * risk * (1 - risk), weights * (y - risk))
+        change = columns @ step
+        while (lower := weights @ loss("logistic", y, eta + change)) > deviance + negligible:
+            step, change = step / 2, change / 2
+        coefficients, eta = coefficients + step, eta + change
+        gain, deviance = deviance - lower, lower
+        if gain < negligible:
+            break
+    # Log odds that still move when the deviance no longer does are on their way to infinity.
+    return coefficients, bool(np.abs(change[weights > 0]).max() > 0.1)

@@ -1,0 +1,34 @@
+"""The settings that LogicReg cannot honour, which the R backend refuses by name."""
+
+from pybridge.core.errors import InputError
+from pybridge.logic.problem import Sample, Settings
+
+
+def refuse_beyond_logicreg(sample: Sample, settings: Settings, fewest_rows: int) -> None:
+    """`fewest_rows` is the size of the smallest sample that will be searched."""
+    s, n_predictors, n_covariates = settings, sample.x.shape[1], sample.covariates.shape[1]
+    limits = [
+        (s.n_trees > 5, f"n_trees={s.n_trees}", "it has at most 5 trees"),
+        (s.max_leaves > 64 * s.n_trees, f"max_leaves={s.max_leaves}", "a tree has at most 64"),
+        (n_predictors > 2000, f"{n_predictors:,} predictors", "it takes at most 2,000"),
+        (n_covariates > 50, f"{n_covariates} covariates", "it takes at most 50"),
+        (fewest_rows < 4, f"{fewest_rows} rows", "it needs at least 4"),
+        (
+            s.min_mass > 0 and s.family != "logistic",
+            f"min_mass={s.min_mass}",
+            f"it ignores the minimum mass with family={s.family!r}",
+        ),
+        (4 * s.min_mass > fewest_rows, f"min_mass={s.min_mass}", "it allows a quarter of the rows"),
+        (
+            s.iterations is not None and not 100 <= s.iterations <= 10**9,
+            f"iterations={s.iterations}",
+            "it takes from 100 to a billion",
+        ),
+        (s.temperature == (1, 1), "temperature=(1, 1)", "it reads that as an automatic schedule"),
+    ]
+    for is_passed, setting, reason in limits:
+        if is_passed:
+            raise InputError(
+                f"The R backend cannot honour {setting} with LogicReg: {reason}. Change that, or "
+                "use backend='python'."
+            )

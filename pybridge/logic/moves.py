@@ -1,0 +1,151 @@
+"""Compiled changes to a tree that is written as tokens, root first (see tree.py).
+
+A move that needs a new leaf leaves it open, so that many predictors can be tried in its place.
+"""
+
+import numpy as np
+
+from pybridge.logic.compiled import helper, inlined
+from pybridge.logic.layout import Integers, Words
+from pybridge.logic.tree import AND, OR
+
+OPEN_LEAF = 1 << 62
+
+
+@helper
+def uniform(stream: Words) -> float:
+    """A number in [0, 1) from SplitMix64 (Steele, Lea and Flood 2014)."""
+    stream[0] += np.uint64(0x9E3779B97F4A7C15)
+    z = stream[0]
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.int64((z ^ (z >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
+
+
+@inlined
+def below(stream: Words, count: int) -> int:
+    return int(uniform(stream) * count)
+
+
+@helper
+def copy(source: Integers, target: Integers, count: int) -> None:
+    for i in range(count):
+        target[i] = source[i]
+
+
+@helper
+def _end(tree: Integers, node: int) -> int:
+    """Where the branch that starts at `node` ends."""
+    wanted = 1
+    while wanted:
+        wanted += 1 if tree[node] < 0 else -1
+        node += 1
+    return node
+
+
+@helper
+def _pick(tree: Integers, length: int, leaf: bool, stream: Words) -> int:
+    """A random leaf, or a random operator."""
+    while True:
+        node = below(stream, length)
+        if (tree[node] >= 0) == leaf:
+            return node
+
+
+@helper
+def _graft(
+    tree: Integers, length: int, branch: Integers, size: int, only: int, stream: Words
+) -> int:
+    """Join `branch` to a random node under a new operator; return the new length."""
+    if length == 0:
+        copy(branch, tree, size)
+        return size
+    node = below(stream, length)
+    for i in range(length - 1, node - 1, -1):
+        tree[i + size + 1] = tree[i]
+    tree[node] = only if only else (AND if uniform(stream) < 0.5 else OR)
+    copy(branch, tree[node + 1 :], size)
+    return length + size + 1
+
+
+@helper
+def _cut(tree: Integers, length: int, node: int) -> int:
+    """Remove the branch at `node`, whose sibling takes their parent's place."""
+    if node == 0:
+        return 0
+    end, parent = _end(tree, node), node - 1
+    while _end(tree, parent) < end:
+        parent -= 1
+    copy(tree[parent + 1 :], tree[parent:], node - parent - 1)
+    copy(tree[end:], tree[node - 1 :], length - end)
+    return length - (end - node) - 1
+
+
+@helper
+def propose(
+    tree: Integers, length: int, can_grow: bool, only: int, spare: Integers, stream: Words
+) -> int:
+    """Change `tree` in place by one random move; return its new length.
+
+    The moves of Ruczinski, Kooperberg and LeBlanc (2003) come first. The others cross in one step
+    the valleys that those meet when no leaf is to spare.
+    """
+    spare[0] = OPEN_LEAF
+    if length == 0:
+        return _graft(tree, length, spare, np.int64(1), only, stream) if can_grow else 0
+    while True:
+        move = below(stream, 16)
+        if move < 2:  # Alternate a leaf.
+            tree[_pick(tree, length, True, stream)] = OPEN_LEAF
+            return length
+        if move < 3 and length > 1 and not only:  # Alternate an operator.
+            node = _pick(tree, length, False, stream)
+            tree[node] = AND + OR - tree[node]
+            return length
+        if 3 <= move < 7 and can_grow:  # Split a leaf, or grow a branch.
+            return _graft(tree, length, spare, np.int64(1), only, stream)
+        if 7 <= move < 9:  # Delete a leaf.
+            return _cut(tree, length, _pick(tree, length, True, stream))
+        if move == 9:  # Prune a branch.
+            return _cut(tree, length, below(stream, length))
+        if length == 1 or move < 10:
+            continue
+        if move < 12:  # Delete a leaf, and grow a new one elsewhere.
+            length = _cut(tree, length, _pick(tree, length, True, stream))
+            return _graft(tree, length, spare, np.int64(1), only, stream)
+        if move < 15:  # Move a branch.
+            node = 1 + below(stream, length - 1)
+            size = _end(tree, node) - node
+            copy(tree[node:], spare, size)
+            return _graft(tree, _cut(tree, length, node), spare, size, only, stream)
+        if not only:  # Negate a branch.
+            node = _pick(tree, length, False, stream)
+            for i in range(node, _end(tree, node)):
+                tree[i] = tree[i] ^ 1 if tree[i] >= 0 else AND + OR - tree[i]
+            return length
+
+
+@helper
+def evaluate(tree: Integers, length: int, bits: Words, is_open_true: bool, stack: Words) -> None:
+    """Leave the tree's value for every row in `stack[0]`."""
+    top, n_words = -1, bits.shape[1]
+    for node in range(length - 1, -1, -1):
+        token = tree[node]
+        if token >= 0:
+            top += 1
+            negated = not is_open_true if token == OPEN_LEAF else token & 1 == 1
+            source = bits[len(bits) - 1 if token == OPEN_LEAF else token >> 1]
+            flip, target = ~np.uint64(0) if negated else np.uint64(0), stack[top]
+            for word in range(n_words):
+                target[word] = source[word] ^ flip
+            continue
+        source, target = stack[top], stack[top - 1]
+        top -= 1
+        if token == AND:
+            for word in range(n_words):
+                target[word] &= source[word]
+        else:
+            for word in range(n_words):
+                target[word] |= source[word]
+    for word in range(0 if length else n_words):
+        stack[0, word] = 0
