@@ -71,10 +71,13 @@ def read_statistical(path: Path, ending: str, encoding: str | None) -> pd.DataFr
         ranges[name] = [[r["lo"], r["hi"]] for r in declared if r["lo"] != r["hi"]]
     columns = {}
     for name, column in frame.items():
-        if meta.readstat_variable_types[name] == "string":
+        is_text = meta.readstat_variable_types[name] == "string"
+        if is_text:
             column = column.mask(column == "")  # These programs have no other missing text.
         if name in values:
             column = as_missing(column, values[name], ranges.get(name, []))
+        if not is_text and column.dtype.kind == "O" and not column.count():
+            column = column.astype(float)  # It held only missing codes, which are letters.
         columns[name] = column.infer_objects()
     found = {
         "labels": meta.column_names_to_labels,

@@ -26,8 +26,7 @@ NUMBER = {
     for mark, other in _OTHER.items()
 }
 _EITHER = rf"^{_SIGN}[1-9][0-9]{{0,2}}[.,][0-9]{{3}}$"
-# Leading zeros, or more digits than a float holds.
-_IDENTIFIER = r"^[-+]?(0[0-9]|[0-9]{16})"
+_MOST_DIGITS = 15  # That a float is sure to hold.
 
 
 def parse_numbers(cells: Iterable[Any], decimal: str = ".", where: str = "The column") -> Floats:
@@ -52,8 +51,8 @@ def typed_columns(grid: Grid, decimal: str | None, path: Path) -> dict[str, Any]
     typed: dict[str, Any] = {}
     numeric: dict[str, tuple[pa.Array, str]] = {}
     for name, cells in grid.columns.items():
-        text = _without(cells, MISSING)
-        number = _without(text, NOT_A_NUMBER)
+        number = _without(cells, MISSING + NOT_A_NUMBER)
+        text = _without(cells, MISSING) if number.null_count else cells
         if number.null_count == len(number) > text.null_count:
             number = text
         # Arrow's own parser is far quicker than a pattern, and settles most columns.
@@ -170,7 +169,9 @@ def _numbers(number: pa.Array, values: Floats) -> Any:
     digits = pc.ascii_ltrim(number, "+-")
     if pc.ascii_is_decimal(digits).false_count:
         return values
-    if pc.match_substring_regex(digits.unique(), _IDENTIFIER).true_count:
+    widths = pc.binary_length(digits)
+    padded = pc.and_(pc.starts_with(digits, "0"), pc.greater(widths, 1))
+    if padded.true_count or pc.greater(widths, _MOST_DIGITS).true_count:
         return _text(number)
     return values if number.null_count else values.astype(np.int64)
 

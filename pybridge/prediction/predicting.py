@@ -28,7 +28,8 @@ def predict(
     members, frame = as_models(models), as_frame(data)
     if not len(frame):
         raise InputError("The data have no rows.")
-    values, missing, notes = {}, {}, []
+    values, notes = {}, []
+    missing: dict[str, int] = {}
     lacking = np.zeros(len(frame), dtype=bool)
     # Each model has its own design, so that another's terms and levels cannot affect it.
     for model in members:

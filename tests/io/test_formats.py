@@ -112,14 +112,15 @@ def from_r(tmp_path_factory):
                     drug = c("None", NA, "statin"))
     saveRDS(d, "gzip.rds"); saveRDS(d, "xz.rds", compress = "xz")
     saveRDS(d, "v2.rds", version = 2)
-    write.csv(d, "r.csv"); write.csv2(d, "r2.csv"); write.table(d, "r.tsv", sep = "\t")
+    write.csv(d, "r.csv")
+    write.csv2(d, "r2.csv"); write.table(d, "r.tsv", sep = "\t")
     write.table(d, "r.txt")
     other <- 1; save(d, other, file = "one.RData")
     e <- data.frame(n = c(4L, NA, 6L), i = 1:3, ok = c(TRUE, NA, FALSE),
                     row.names = c("p", "q", "r"), stage = factor(c("II", NA, "I"), c("II", "I")),
                     day = as.Date("2024-02-01") + 0:2)
     e$smoker <- structure(c(1, 9, 0), label = "Smokes", labels = c(no = 0, yes = 1), na_values = 9,
-                          class = c("haven_labelled_spss", "haven_labelled", "vctrs_vctr", "double"))
+                          class = c("haven_labelled_spss", "haven_labelled", "double"))
     save(d, e, file = "two.RData")
     saveRDS(1:3, "vector.rds"); saveRDS(list(1:2e9), "sequence.rds")
     d$m <- matrix(1:6, 3); saveRDS(d, "matrix.rds")
