@@ -1,4 +1,4 @@
-"""An orthonormal basis for the columns of a matrix, which makes a fit independent of their units."""
+"""An orthonormal basis for the columns of a matrix, which frees a fit from their units."""
 
 from dataclasses import dataclass
 

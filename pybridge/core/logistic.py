@@ -148,7 +148,7 @@ def _with_care(
 
 def with_intercept(x: Floats) -> Floats:
     """A column of ones, then the column or columns of x."""
-    columns = x.reshape(len(x), -1)
+    columns = x[:, None] if x.ndim == 1 else x
     matrix = np.empty((len(x), columns.shape[1] + 1), order="F")
     matrix[:, 0], matrix[:, 1:] = 1.0, columns
     return matrix

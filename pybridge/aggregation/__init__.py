@@ -1,0 +1,1 @@
+"""With local outcomes: update, aggregate or redevelop models, and compare the ways."""

@@ -1,0 +1,67 @@
+# Developing a new model on the terms in the columns of x. Needs logistic.R and update.R.
+
+# Backward elimination by step(). Columns with the same number (from 0) in `groups` leave together,
+# as a factor's levels do. Where within[a, b], group a is part of the interaction b and stays as long
+# as b does.
+fit_stepwise <- function(x, y, groups = NULL, within = NULL) {
+  full <- fit_regression(x, y)
+  if (!full$exists) return(full)
+  if (is.null(groups)) groups <- seq_len(ncol(x)) - 1
+  present <- sort(unique(groups[!full$aliased]))
+  label <- function(group) sprintf("g%d", group)
+  data <- data.frame(y = y)
+  for (group in present) data[[label(group)]] <- x[, groups == group & !full$aliased, drop = FALSE]
+  # The full model exists, so glm's guesses at separation in its parts are false alarms.
+  fit <- suppressWarnings(
+    stats::glm(stats::reformulate(c("1", label(present)), "y"), stats::binomial(), data))
+  aic <- stats::AIC(fit)
+  removed <- integer()
+  repeat {
+    held <- if (!is.null(within)) present[rowSums(within[present + 1, present + 1, drop = FALSE]) > 0]
+    fit <- suppressWarnings(stats::step(
+      fit, list(lower = stats::reformulate(c("1", label(held)))), direction = "backward",
+      trace = 0, steps = if (length(held)) 1 else ncol(x)))
+    leaving <- as.integer(sub("- g", "", fit$anova$Step[-1]))
+    removed <- c(removed, leaving)
+    aic <- c(aic, fit$anova$AIC[-1])
+    present <- setdiff(present, leaving)
+    if (!length(held) || !length(leaving)) break
+  }
+  kept <- groups %in% present & !full$aliased
+  final <- fit_regression(x[, kept, drop = FALSE], y)
+  list(exists = TRUE, coef = replace(numeric(ncol(x) + 1), c(TRUE, kept), final$coef),
+       se = replace(rep(NA_real_, ncol(x) + 1), c(TRUE, kept), final$se), aliased = full$aliased,
+       deviance = final$deviance, kept = kept, removed = removed, aic = aic)
+}
+
+# `penalty` is lambda itself, or "min" or "1se" with a fold number from 0 for each row.
+fit_ridge <- function(x, y, folds = NULL, penalty = "min") fit_elastic_net(x, y, folds, penalty, 0)
+
+# As fit_ridge. `l1_ratio` is glmnet's alpha: 1 for the lasso.
+fit_elastic_net <- function(x, y, folds = NULL, penalty = "min", l1_ratio = 1) {
+  # glmnet refuses a single column, and ignores a constant one.
+  padded <- if (ncol(x) == 1) cbind(x, 0) else x
+  run <- function(method, threshold, ...) {
+    # glmnet's default threshold leaves errors near 3e-5. Version 5 moved the argument.
+    control <- list(thresh = threshold, maxit = 1e6)
+    if ("control" %in% names(formals(glmnet::glmnet))) control <- list(control = control)
+    arguments <- list(quote(padded), quote(y), family = "binomial", alpha = l1_ratio, ...)
+    suppressWarnings(do.call(method, c(arguments, control)))
+  }
+  tuned <- list(penalty = penalty)
+  if (is.character(penalty)) {
+    cv <- run(glmnet::cv.glmnet, if (l1_ratio == 0) 1e-15 else 1e-12, foldid = folds + 1)
+    tuned <- list(lambdas = cv$lambda, cv_deviance = unname(cv$cvm), cv_se = unname(cv$cvsd),
+                  lambda_min = cv$lambda.min, lambda_1se = cv$lambda.1se,
+                  penalty = cv[[paste0("lambda.", penalty)]])
+    # The first fit of glmnet's own sequence has no slopes, even for ridge.
+    if (tuned$penalty == cv$lambda[1]) {
+      return(c(list(exists = TRUE, coef = intercept_only(x, y)), tuned))
+    }
+  }
+  # Coordinate descent needs a gradual approach to a small penalty.
+  descent <- tuned$penalty * 1000^seq(1, 0, length.out = 16)
+  fit <- run(glmnet::glmnet, 1e-20, lambda = descent)
+  if (length(fit$lambda) < 16) return(list(exists = FALSE))
+  c(list(exists = TRUE, coef = unname(c(fit$a0[16], fit$beta[seq_len(ncol(x)), 16]))), tuned)
+}
