@@ -4,10 +4,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pybridge.bridge.problems import Problem
 from pybridge.core.link import expit
-from pybridge.monotone.grouping import isotonic
+from pybridge.core.model import Model
+from pybridge.monotone import isotonic, isotonic_recalibration, screen
 
 
 def trend(rng: np.random.Generator, family: str | None = None, **options: Any) -> dict[str, Any]:
@@ -40,6 +42,31 @@ def _few_groups(rng: np.random.Generator, max_groups: str | None = None) -> dict
     return arguments | {"min_size": [None, 2, len(arguments["x"]) // 6][rng.integers(3)]}
 
 
+def _recalibration(rng: np.random.Generator) -> dict[str, Any]:
+    n = int(rng.choice([60, 400]))
+    data = {"a": rng.normal(size=n).round(rng.choice([0, 8])), "b": rng.integers(2, size=n)}
+    data["y"] = rng.binomial(1, expit(data["a"] * rng.choice([0, 1, 3]) - 1))
+    model = Model({"a": 0.6, "b": 0.3}, [None, -2.0][rng.integers(2)])
+    return {"model": model, "data": data, "outcome": "y", "min_size": [None, 20][rng.integers(2)]}
+
+
+def cohort(rng: np.random.Generator, family: str, n: int | None = None) -> dict[str, Any]:
+    """A table with an identifier, a near copy, a category and gaps. `a` and `c` matter."""
+    n = n or int(rng.choice([120, 300]))
+    data = pd.DataFrame(rng.normal(size=(n, 4)), columns=["a", "b", "c", "d"])
+    data["b"] = data["a"] + 0.4 * data["b"]
+    signal = data["a"] - 1.5 * (data["c"] > 0)
+    data["site"], data["patient_id"] = rng.choice(list("pqr"), n), rng.permutation(n)
+    data.loc[rng.random(n) < 0.1, "d"] = np.nan
+    if family == "poisson":
+        data["years"] = rng.uniform(1, 5, n)
+        data["y"] = rng.poisson(data["years"] * np.exp(0.5 * signal))
+        return {"data": data, "outcome": "y", "exposure": "years"}
+    noise = rng.normal(size=n)
+    data["y"] = signal + noise if family == "normal" else (1.5 * signal + noise > -0.5) * 1
+    return {"data": data, "outcome": "y"}
+
+
 _ISOTONIC = {
     "normal": partial(trend, family="normal"),
     "binomial": partial(trend, family="binomial"),
@@ -52,4 +79,11 @@ _ISOTONIC = {
 PROBLEMS = [
     Problem(f"isotonic.{name}", isotonic, arguments, ("isotone",))
     for name, arguments in _ISOTONIC.items()
+]
+PROBLEMS += [
+    Problem("isotonic.recalibration", isotonic_recalibration, _recalibration, ("isotone",))
+]
+PROBLEMS += [
+    Problem(f"screen.{name}", screen, partial(cohort, family=name), ("glmnet", "ranger", "isotone"))
+    for name in ("normal", "binomial", "poisson")
 ]

@@ -63,10 +63,7 @@ def isotonic(
     direction, seed = _direction(increasing), resolve_seed(seed)
     extras = {"weights": weights, "exposure": exposure, "trials": trials, "variances": variances}
     data = observe(x, y, family, order, event, **extras)
-    cross_validated = isinstance(max_groups, str) and one_of("max_groups", max_groups, ["cv"])
-    if cross_validated:
-        max_groups = MOST_CV_GROUPS
-    most = 0 if max_groups is None else whole_number("max_groups", max_groups, most=MOST_GROUPS)
+    most, cross_validated = check_max_groups(max_groups), max_groups == "cv"
     output = _GROUPS(
         backend,
         **data.arguments(),
@@ -92,6 +89,14 @@ def isotonic(
     trend = fit.test(test, seed=seed)
     used_seed = fit.seed if trend.seed is None else seed
     return replace(fit, trend=trend, seed=used_seed, notes=fit.notes + trend.notes)
+
+
+def check_max_groups(max_groups: Any) -> int:
+    """The most groups to consider, 0 for any number."""
+    if isinstance(max_groups, str):
+        one_of("max_groups", max_groups, ["cv"])
+        return MOST_CV_GROUPS
+    return 0 if max_groups is None else whole_number("max_groups", max_groups, most=MOST_GROUPS)
 
 
 def _direction(increasing: Any) -> int:

@@ -61,7 +61,7 @@ def scatter(
 def limits(
     total: Floats, weight: Floats, family: str, spread: Scatter, tail: float
 ) -> tuple[Floats, Floats]:
-    """Student's, Clopper and Pearson's or Garwood's limits, each missing with probability `tail`."""
+    """Student's, Clopper and Pearson's or Garwood's limits, each wrong with chance `tail`."""
     from scipy import special
 
     quantile = -(special.ndtri(tail) if np.isinf(spread.df) else special.stdtrit(spread.df, tail))

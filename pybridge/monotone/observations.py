@@ -59,8 +59,8 @@ class Observations:
         return {"x": self.x, "total": self.total, "weight": self.weight, "family": self.family}
 
 
-def is_whole(values: Floats) -> bool:
-    return bool((np.abs(values - np.rint(values)) <= 1e-7).all())
+def is_whole(values: Floats, rounding: float = 1e-7) -> bool:
+    return bool((np.abs(values - np.rint(values)) <= rounding).all())
 
 
 def refuse_rows(bad: Mask, name: str, values: Floats, rule: str) -> None:
@@ -74,6 +74,7 @@ def observe(
     x: Any, y: Any, family: str, order: Sequence[Any] | None, event: Any, **given: Any
 ) -> Observations:
     """`given` holds `weights`, `exposure`, `trials` and `variances`, each possibly None."""
+    given = dict.fromkeys(["trials", "exposure", "variances"]) | given
     for argument, families in _ONLY_FOR.items():
         if (given | {"event": event})[argument] is not None and family not in families:
             raise InputError(f"{argument} needs family={families[0]!r}, not {family!r}.")
@@ -89,7 +90,7 @@ def observe(
     index = next((v.index for v in given.values() if isinstance(v, pd.Series)), None)
     axis = Axis.of(given["x"], names["x"], order)
     values = {"x": numbers(axis.positions(given.pop("x")), names["x"])}
-    is_label = family == "binomial" and (event is not None or _is_text(given["y"]))
+    is_label = family == "binomial" and (event is not None or is_text(given["y"]))
     if is_label:
         values["y"] = binary(given.pop("y"), names["y"], event)
     values |= {key: numbers(value, names[key]) for key, value in given.items()}
@@ -122,7 +123,7 @@ def observe(
     )
 
 
-def _is_text(y: Any) -> bool:
+def is_text(y: Any) -> bool:
     try:
         numbers(y, "y", infinite=True)
     except InputError:

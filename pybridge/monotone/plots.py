@@ -5,12 +5,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from pybridge.core.plotting import axes, colour, plain
+from pybridge.core.link import expit
+from pybridge.core.plotting import GUIDE, axes, colour, panels, plain
 
 if TYPE_CHECKING:
     from pybridge.monotone.grouping_result import IsotonicFit
+    from pybridge.monotone.recalibration import IsotonicRecalibration
+    from pybridge.monotone.screening_result import Screening
 
-MOST_POINTS = 20_000
+MOST_POINTS, MOST_BARS = 20_000, 15
 
 
 def steps(fit: "IsotonicFit", ax: Any, points: bool, labels: Any) -> Any:
@@ -23,11 +26,7 @@ def steps(fit: "IsotonicFit", ax: Any, points: bool, labels: Any) -> Any:
     else:
         edges = np.append(first, last + 1) - 0.5
         ax.set_xticks(range(len(data.axis.levels)), map(plain, data.axis.levels))
-    lower, upper = (np.append(output[end], output[end][-1]) for end in ("lower", "upper"))
-    band = {"color": colour(0), "alpha": 0.18, "linewidth": 0}
-    ax.fill_between(edges, lower, upper, step="post", label="Simultaneous interval", **band)
-    line = {"color": colour(0), "linewidth": 2, "zorder": 3}
-    ax.stairs(output["estimate"], edges, baseline=None, label="Isotonic fit", **line)
+    _stairs(ax, edges, output)
     y = data.total / data.weight
     if points:
         shown = slice(None, None, -(-len(y) // MOST_POINTS))
@@ -39,6 +38,14 @@ def steps(fit: "IsotonicFit", ax: Any, points: bool, labels: Any) -> Any:
     ax.set_ylabel(plain(fit.measure[0].upper() + fit.measure[1:]))
     ax.legend(frameon=False, fontsize="small", loc="upper left" if fit.increasing else "best")
     return ax
+
+
+def _stairs(ax: Any, edges: Any, output: Any) -> None:
+    lower, upper = (np.append(output[end], output[end][-1]) for end in ("lower", "upper"))
+    band = {"color": colour(0), "alpha": 0.18, "linewidth": 0}
+    ax.fill_between(edges, lower, upper, step="post", label="Simultaneous interval", **band)
+    line = {"color": colour(0), "linewidth": 2, "zorder": 3}
+    ax.stairs(output["estimate"], edges, baseline=None, label="Isotonic fit", **line)
 
 
 def _label(ax: Any, x: Any, y: Any, labels: Any) -> None:
@@ -56,3 +63,53 @@ def _label(ax: Any, x: Any, y: Any, labels: Any) -> None:
             fontsize="x-small",
             zorder=5,
         )
+
+
+def screening(result: "Screening", points: bool, labels: Any) -> Any:
+    """The importance, then a panel for each covariate that was grouped."""
+    count = 1 + len(result.groups)
+    columns = min(count, 2)
+    rows = -(-count // columns)
+    grid = panels(rows, columns, (5.4 * columns, 4.0 * rows)).ravel()
+    _importance(result.importance.head(MOST_BARS), grid[0])
+    for ax, fit in zip(grid[1:], result.groups.values(), strict=False):
+        fit.plot(ax, points=points, labels=labels)
+    for ax in grid[count:]:
+        ax.remove()
+    return grid[0].figure
+
+
+def _importance(table: pd.DataFrame, ax: Any) -> None:
+    places = np.arange(len(table))
+    for important, shade, label in [(True, colour(0), "Important"), (False, "0.75", "Not clearly")]:
+        if (chosen := table["important"].to_numpy() == important).any():
+            bars = table[chosen]
+            whiskers = {"xerr": bars["se"], "error_kw": {"linewidth": 0.8, "ecolor": "0.25"}}
+            ax.barh(places[chosen], bars["importance"], color=shade, label=label, **whiskers)
+    if (shared := (table["own"] != table["importance"]).to_numpy()).any():
+        marks = {"color": colour(4), "marker": "D", "s": 16, "zorder": 3}
+        ax.scatter(table["own"][shared], places[shared], label="Own part in a cluster", **marks)
+    ax.set_yticks(places, [plain(_shorten(name)) for name in table.index], fontsize="small")
+    ax.invert_yaxis()
+    ax.set_xlabel("Share of deviance added by shuffling (± SE)")
+    ax.legend(frameon=False, fontsize="small", loc="lower right")
+
+
+def _shorten(name: str) -> str:
+    return name if len(name) <= 32 else f"{name[:31]}…"
+
+
+def recalibration(result: "IsotonicRecalibration", ax: Any) -> Any:
+    """The steps over the range of the scores that they were fitted to."""
+    ax, output, model = axes(ax), result.fit.output, result.recalibrated
+    edges = np.array([output["x_min"][0], *model.cuts, output["x_max"][-1]])
+    if model.base.intercept is None:
+        ax.set_xlabel("The model's score")
+    else:
+        edges = expit(edges)
+        ax.plot(edges[[0, -1]], edges[[0, -1]], label="Unchanged", **GUIDE)
+        ax.set_xlabel("The model's risk")
+    _stairs(ax, edges, output)
+    ax.set_ylabel("Recalibrated risk")
+    ax.legend(frameon=False, fontsize="small", loc="upper left")
+    return ax
