@@ -1,0 +1,94 @@
+"""pybridge roc"""
+
+import functools
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import pybridge as pb
+from pybridge.cli.analysis import Analysis, analysis
+from pybridge.cli.app import Data, Event, Outcome, Seed
+
+
+def _text(metavar: str, description: str) -> Any:
+    return typer.Option(metavar=metavar, help=description)
+
+
+@analysis("roc", out="Write the table of estimates, or with --coords the points.")
+def roc(
+    data: Data,
+    outcome: Outcome,
+    score: Annotated[
+        list[str] | None, _text("COLUMN", "A score, higher for events; repeat it to compare.")
+    ] = None,
+    models: Annotated[
+        Path | None, _text("FILE", "Models whose linear predictors serve as scores.")
+    ] = None,
+    event: Event = None,
+    by: Annotated[str | None, _text("COLUMN", "Compare one score between these groups.")] = None,
+    weights: Annotated[str | None, _text("COLUMN", "Case weights.")] = None,
+    weight_kind: Annotated[
+        str | None, _text("frequency|sampling", "Default: frequency, for whole numbers.")
+    ] = None,
+    method: Annotated[str, _text("delong|bootstrap", "For intervals and tests.")] = "delong",
+    level: Annotated[float, typer.Option(help="The confidence level.")] = 0.95,
+    alternative: Annotated[
+        str, _text("two-sided|greater|less", "For one-sided intervals and tests.")
+    ] = "two-sided",
+    partial: Annotated[
+        tuple[float, float] | None, _text("FROM TO", "The range of a partial AUC.")
+    ] = None,
+    focus: Annotated[
+        str, _text("specificity|sensitivity", "What --partial is a range of.")
+    ] = "specificity",
+    best: Annotated[str | None, _text("youden|topleft", "Show the best thresholds.")] = None,
+    at: Annotated[list[float] | None, _text("VALUE", "Show this point; repeat for more.")] = None,
+    input: Annotated[
+        str, _text("threshold|specificity|sensitivity", "What --at is a value of.")
+    ] = "threshold",
+    coords: Annotated[
+        bool,
+        typer.Option("--coords", help="Write every point to --out. They reveal patients' scores."),
+    ] = False,
+    n_boot: Annotated[int, typer.Option(help="The number of bootstrap resamples.")] = 2000,
+    seed: Seed = 0,
+) -> Analysis:
+    """The ROC curve and AUC of a score, or a test between several scores or groups."""
+    import pandas as pd
+
+    from pybridge.core.data import column
+    from pybridge.core.modelset import as_models
+
+    frame = pb.read_data(data)
+    scores = [column(frame, name) for name in score or []] + [
+        pd.Series(model.linear_predictor(frame), frame.index, name=model.name)
+        for model in (as_models(pb.read_models(models)) if models else [])
+    ]
+    if not scores:
+        raise pb.InputError("Name a column with --score, or a file of models with --models.")
+    if best and at:
+        raise pb.InputError("Give --best or --at, not both.")
+    options: dict[str, Any] = {
+        "event": event,
+        "weights": None if weights is None else column(frame, weights),
+        "weight_kind": weight_kind,
+        "method": method,
+        "level": level,
+        "alternative": alternative,
+        "partial": partial,
+        "focus": focus,
+        "n_boot": n_boot,
+        "seed": seed,
+    }
+    y = column(frame, outcome)
+    if len(scores) > 1 or by is not None:
+        if best or at or coords:
+            raise pb.InputError("--best, --at and --coords take one score, and no --by.")
+        groups = None if by is None else column(frame, by)
+        return Analysis(functools.partial(pb.roc_test, y, *scores, by=groups, **options))
+    options |= {"at": "best" if best else at, "input": input, "best_method": best or "youden"}
+    return Analysis(
+        functools.partial(pb.roc, y, scores[0], **options),
+        (lambda curve, path: pb.write_table(curve.coords(), path)) if coords else None,
+    )

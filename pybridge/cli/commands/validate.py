@@ -1,0 +1,34 @@
+"""pybridge validate"""
+
+from functools import partial
+from typing import Annotated
+
+import typer
+
+import pybridge as pb
+from pybridge.cli.analysis import Analysis, analysis
+from pybridge.cli.app import Data, Event, Models, Outcome
+
+
+@analysis("validate", out="Write the table of estimates.")
+def validate(
+    models: Models,
+    data: Data,
+    outcome: Outcome,
+    event: Event = None,
+    by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Also validate in each site or subgroup.")
+    ] = None,
+    curve: Annotated[
+        str, typer.Option(metavar="spline|isotonic", help="The calibration curve.")
+    ] = "spline",
+    threshold: Annotated[
+        list[float] | None,
+        typer.Option(metavar="RISK", help="A threshold for net benefit; repeat it for several."),
+    ] = None,
+    level: Annotated[float, typer.Option(help="The confidence level.")] = 0.95,
+) -> Analysis:
+    """Measure the discrimination, calibration and net benefit of models on local outcomes."""
+    inputs = pb.read_models(models), pb.read_data(data), outcome
+    options = {"event": event, "by": by, "curve": curve, "thresholds": threshold, "level": level}
+    return Analysis(partial(pb.validate, *inputs, **options))

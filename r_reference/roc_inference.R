@@ -1,0 +1,154 @@
+# Intervals, coordinates and tests for ROC curves. Needs roc.R, which also describes a "sample".
+# Intervals are two-sided, and NA where they would have no width.
+
+roc_delong_interval <- function(sample, level = 0.95) {
+  fit <- roc_delong_sample(sample)
+  variance <- drop(fit$covariance)
+  interval <- c(NA_real_, NA_real_)
+  if (isTRUE(variance > 0)) {
+    interval <- fit$auc + c(-1, 1) * stats::qnorm((1 + level) / 2) * sqrt(variance)
+  }
+  list(area = fit$auc, variance = variance, interval = pmin(pmax(interval, 0), 1))
+}
+
+roc_set_seed <- function(seed) set.seed(seed, kind = "Mersenne-Twister", sample.kind = "Rejection")
+
+# statistic(curve, number of the resample) for every score of every sample, a row per resample.
+# The draws are made in the order of pROC's own stratified bootstrap.
+roc_resample <- function(samples, statistic, n_boot, seed) {
+  roc_set_seed(seed)
+  redraw <- function(sample) {
+    controls <- sample.int(nrow(sample$controls), replace = TRUE)
+    cases <- sample.int(nrow(sample$cases), replace = TRUE)
+    roc_curves(list(cases = sample$cases[cases, , drop = FALSE],
+                    controls = sample$controls[controls, , drop = FALSE],
+                    case_weights = sample$case_weights[cases],
+                    control_weights = sample$control_weights[controls]))
+  }
+  do.call(rbind, lapply(seq_len(n_boot), function(number) {
+    unlist(lapply(samples, function(sample) lapply(redraw(sample), statistic, number)))
+  }))
+}
+
+roc_if_wide <- function(ends) {
+  if (isTRUE(ends[2] - ends[1] > 1e-12 * min(abs(ends)))) ends else c(NA_real_, NA_real_)
+}
+
+roc_percentiles <- function(draws, level) {
+  roc_if_wide(stats::quantile(draws, c(1 - level, 1 + level) / 2, na.rm = TRUE, names = FALSE))
+}
+
+roc_bootstrap_interval <- function(sample, span = NULL, focus = "specificity", level = 0.95,
+                                   n_boot = 2000, seed = 0) {
+  curve <- roc_curve(sample)
+  interval <- c(NA_real_, NA_real_)
+  can_resample <- n_boot > 0 && min(roc_sizes(sample)) > 1
+  if (can_resample && is.null(sample$case_weights)) {
+    roc_set_seed(seed)
+    interval <- roc_if_wide(suppressWarnings(pROC::ci.auc(
+      curve, conf.level = level, method = "bootstrap", boot.n = n_boot,
+      partial.auc = if (is.null(span)) FALSE else span, partial.auc.focus = focus
+    ))[c(1, 3)])
+  } else if (can_resample) {
+    area <- function(curve, number) roc_area(curve, span, focus)
+    interval <- roc_percentiles(roc_resample(list(sample), area, n_boot, seed), level)
+  }
+  list(area = roc_area(curve, span, focus), interval = interval)
+}
+
+# Threshold, specificity and sensitivity, a row per point. `input` is "all", "youden", "topleft",
+# or the coordinate that `values` give. pROC compares shares exactly, and so loses some of the tied
+# best points to rounding; here shares within 1e-13 are equal.
+roc_points <- function(curve, input, values, ratio) {
+  every <- cbind(curve$thresholds, curve$specificities, curve$sensitivities)
+  if (input == "all") return(every)
+  if (input %in% c("youden", "topleft")) {
+    merit <- if (input == "youden") every[, 3] + ratio * every[, 2]
+             else -(1 - every[, 3])^2 - ratio * (1 - every[, 2])^2
+    return(every[merit >= max(merit) - 1e-13 * max(ratio, 1), , drop = FALSE])
+  }
+  if (input == "threshold") {
+    below <- findInterval(values, sort(unique(curve$scores)), left.open = TRUE)
+    return(cbind(values, every[below + 1, -1, drop = FALSE]))
+  }
+  shares <- every[, if (input == "specificity") 2 else 3]
+  nearest <- vapply(values, function(value) shares[which.min(abs(shares - value))], 0)
+  values <- ifelse(abs(nearest - values) <= 1e-13, nearest, values)
+  as.matrix(pROC::coords(curve, values, input = input, transpose = FALSE,
+                         ret = c("threshold", "specificity", "sensitivity")))
+}
+
+roc_coordinates <- function(sample, input = "youden", values = NULL, ratio = 1, level = 0.95,
+                            n_boot = 0, seed = 0) {
+  totals <- roc_totals(sample)
+  with_rates <- function(points) {
+    negatives <- points[, 2] * totals[2]
+    positives <- points[, 3] * totals[1]
+    unname(cbind(points, positives / (positives + (1 - points[, 2]) * totals[2]),
+                 negatives / (negatives + (1 - points[, 3]) * totals[1]),
+                 (negatives + positives) / sum(totals)))
+  }
+  points <- with_rates(roc_points(roc_curve(sample), input, values, ratio))
+  if (n_boot == 0) return(list(points = points))
+  if (min(roc_sizes(sample)) < 2) {
+    return(list(points = points, lower = points * NA, upper = points * NA))
+  }
+  locate <- function(curve, number) {
+    found <- roc_points(curve, input, values, ratio)
+    # Of tied best points, the lowest and the highest threshold are taken by turns.
+    if (is.null(values)) found <- found[if (number %% 2) 1 else nrow(found), , drop = FALSE]
+    else found[, 1] <- NA
+    with_rates(found)
+  }
+  ends <- apply(roc_resample(list(sample), locate, n_boot, seed), 2, roc_percentiles, level)
+  shaped <- function(end) matrix(end, nrow(points), ncol(points), byrow = is.null(values))
+  list(points = points, lower = shaped(ends[1, ]), upper = shaped(ends[2, ]))
+}
+
+# Compare the scores of one sample (paired), or the samples of one score (unpaired): by DeLong's
+# method if n_boot is 0. For two unweighted curves the test is that of pROC::roc.test.
+roc_comparison <- function(samples, span = NULL, focus = "specificity", alternative = "two-sided",
+                           level = 0.95, n_boot = 0, seed = 0) {
+  if (n_boot > 0) {
+    area <- function(curve, number) roc_area(curve, span, focus)
+    areas <- unlist(lapply(samples, function(sample) lapply(roc_curves(sample), area)))
+    covariance <- stats::cov(roc_resample(samples, area, n_boot, seed))
+    covariance[abs(covariance) < 1e-26] <- 0
+  } else {
+    fits <- lapply(samples, roc_delong_sample)
+    areas <- unlist(lapply(fits, `[[`, "auc"))
+    covariance <- fits[[1]]$covariance
+    if (length(fits) > 1) covariance <- diag(vapply(fits, `[[`, 0, "covariance"))
+  }
+  patients <- vapply(samples, function(sample) sum(roc_sizes(sample)), 0)
+  pair <- function(ab) {
+    difference <- areas[ab[1]] - areas[ab[2]]
+    own <- diag(covariance)[ab]
+    variance <- sum(own) - 2 * covariance[ab[1], ab[2]]
+    varies <- variance > 1e-12 * sum(own)
+    se <- if (varies) sqrt(variance) else 0
+    is_welch <- varies && length(samples) > 1 && n_boot == 0
+    df <- if (is_welch) variance^2 / sum(own^2 / (patients[ab] - 1)) else Inf
+    statistic <- if (varies) difference / se else if (abs(difference) < 1e-13) 0 else NA
+    margin <- if (varies) stats::qt((1 + level) / 2, df) * se else NA
+    p_value <- switch(alternative, "two-sided" = 2 * stats::pt(-abs(statistic), df),
+                      greater = stats::pt(-statistic, df), less = stats::pt(statistic, df))
+    c(difference, se, difference - margin, difference + margin, statistic, df, p_value)
+  }
+  found <- list(areas = areas, covariance = covariance,
+                pairs = t(apply(utils::combn(length(areas), 2), 2, pair)))
+  if (length(areas) > 2) found$joint <- roc_joint_test(areas, covariance)
+  found
+}
+
+# DeLong's chi-square that all areas are equal: statistic, degrees of freedom and p-value.
+roc_joint_test <- function(areas, covariance) {
+  contrasts <- diff(diag(length(areas)))
+  spectrum <- eigen(contrasts %*% covariance %*% t(contrasts), symmetric = TRUE)
+  varies <- spectrum$values > 1e-12 * sum(diag(covariance))
+  differences <- drop(crossprod(spectrum$vectors, contrasts %*% areas))
+  df <- sum(varies)
+  if (any(abs(differences[!varies]) > 1e-9)) return(c(NA, df, NA))
+  statistic <- sum(differences[varies]^2 / spectrum$values[varies])
+  c(statistic, df, if (df > 0) stats::pchisq(statistic, df, lower.tail = FALSE) else 1)
+}
