@@ -87,7 +87,7 @@ def mention(
     # A marker that comes long after the mention qualifies something else.
     reach = after[1] if len(after) > 1 else len(phrases)
     marked = any(phrase.markers and place <= reach for place, phrase in main)
-    is_partial = share >= 0.5 or any(len(phrase.key) == 3 for phrase in phrases) and share == 0
+    is_partial = share >= 0.5 or (any(len(phrase.key) == 3 for phrase in phrases) and share == 0)
     return Mention(
         says=share == 1,
         hints=share < 1 and (bool(concept.name) or is_partial),

@@ -22,7 +22,9 @@ MOST_LEVELS = 12
 SMALLEST_CELL = 5
 FEWEST_FOR_SUMMARY = 10
 _LEVEL = re.compile(r"(?!.*(\d{4}|@)).{1,30}")
-_DATE = re.compile(r"(\d{4}-\d\d?-\d\d?|\d\d?[./-]\d\d?[./-]\d{2,4}|\d\d?[ -]?[A-Za-z]{3}[ -]?\d{2,4})\b")
+_DATE = re.compile(
+    r"(\d{4}-\d\d?-\d\d?|\d\d?[./-]\d\d?[./-]\d{2,4}|\d\d?[ -]?[A-Za-z]{3}[ -]?\d{2,4})\b"
+)
 
 
 @dataclass(frozen=True)
@@ -107,9 +109,9 @@ def profile(data: Any, labels: Any = None) -> Profile:
     variable to label, or a codebook with the columns variable and label. Identifiers, free text,
     rare categories, extremes and the summaries of tiny columns are left out.
 
-    >>> import pybridge as pb
-    >>> pb.profile({"sbp": ["120", "?", "140", "130"] * 5}).tidy().loc[0, ["type", "median"]].tolist()
-    ['number', 130.0]
+    >>> (sbp,) = profile({"sbp": ["120", "?", "140", "130"] * 5}).variables
+    >>> sbp.type, sbp.median, sbp.missing_codes
+    ('number', 130.0, ('?',))
     """
     if isinstance(data, Profile):
         given = _labels(labels, [variable.name for variable in data.variables])
@@ -131,7 +133,9 @@ def profile(data: Any, labels: Any = None) -> Profile:
 
 def _check_names(names: list[str]) -> None:
     if not 0 < len(names) <= MOST_VARIABLES:
-        raise InputError(f"A cohort must have 1 to {MOST_VARIABLES:,} variables, not {len(names):,}.")
+        raise InputError(
+            f"A cohort must have 1 to {MOST_VARIABLES:,} variables, not {len(names):,}."
+        )
     index = pd.Index(names)
     if not index.is_unique:
         raise InputError(
@@ -163,11 +167,16 @@ def _labels(labels: Any, names: list[str], strict: bool = True) -> dict[str, str
     return {name: label for name, label in found.items() if label}
 
 
-def _describe(name: str, label: str, column: pd.Series, value_labels: Mapping[Any, Any]) -> Variable:
+def _describe(
+    name: str, label: str, column: pd.Series, value_labels: Mapping[Any, Any]
+) -> Variable:
     meaning = {value_key(str(code)): str(text) for code, text in value_labels.items()}
     codes: list[str] = []
     if column.dtype.kind in "fiu":
-        kind, (values, counts) = "number", _tally(column.to_numpy(dtype=np.float64, na_value=np.nan))
+        kind, (values, counts) = (
+            "number",
+            _tally(column.to_numpy(dtype=np.float64, na_value=np.nan)),
+        )
     else:
         found = distinct(column)
         counts, is_number = found.counts, ~np.isnan(found.numbers)
@@ -204,7 +213,7 @@ def _describe(name: str, label: str, column: pd.Series, value_labels: Mapping[An
         shown["levels"] = tuple(
             (text, meaning.get(value_key(text), ""))
             for text, count in zip(texts, counts, strict=True)
-            if _may_show(text, count, meaning.get(value_key(text), ""), len(values) < n / 2)
+            if may_show(text, count, meaning.get(value_key(text), ""), len(values) < n / 2)
         )
     return replace(variable, **shown)
 
@@ -263,13 +272,15 @@ def _centre(values: Floats, counts: Any) -> dict[str, float]:
 
 def _is_private(name: str, label: str) -> bool:
     """Whether the variable is called an identifier, a name, an address, a note or a birth date."""
-    leads = [phrase for text in (read(name, True), read(label, False)) for phrase in text.content[:1]]
+    leads = [
+        phrase for text in (read(name, True), read(label, False)) for phrase in text.content[:1]
+    ]
     ends = [phrase for phrase in read(name, True).content[-1:] if len(phrase.key) > 1]
     kinds = {concepts()[concept].kind for phrase in leads + ends for concept in phrase.names}
     return bool(kinds & {"identifier", "text", "date"})
 
 
-def _may_show(text: str, count: int, meaning: str, is_coded: bool) -> bool:
+def may_show(text: str, count: int, meaning: str = "", is_coded: bool = True) -> bool:
     """A rare category is shown only if it is a one-digit code or a stock word such as "yes": a
     recode that lacked it would lose the very patients who had a rare outcome."""
     is_stock = is_coded and all(

@@ -4,8 +4,9 @@ A rule means the same for every target ("the label names it"), so what the label
 about one target serves all, even those with no example.
 """
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from rapidfuzz import fuzz, process
@@ -14,8 +15,8 @@ from pybridge.core.data import Mask
 from pybridge.harmonization.knowledge import Concept, squeeze, tokens
 from pybridge.harmonization.mentions import Mention, mention, no_mention, triggers
 from pybridge.harmonization.profiles import Variable
-from pybridge.harmonization.reading import Reading, read
-from pybridge.harmonization.targets import Target
+from pybridge.harmonization.reading import LONGEST_TEXT, Reading, read
+from pybridge.harmonization.targets import Target, numbers_in
 from pybridge.harmonization.units import conversion
 
 # Each rule, and the words in which it is given as a reason.
@@ -48,6 +49,8 @@ RULES = {
     "odd_spread": "the spread is unusual",
     "unit_fits": "the unit fits",
     "unit_clash": "the unit does not fit",
+    "number_fits": "its number fits",
+    "number_clash": "its number is another",
     "name_like": "the name is similar",
     "name_seen": "the name is a known one",
     "name_refused": "the name meant something else in training",
@@ -58,6 +61,7 @@ RULES = {
 DOUBTS = (
     *("name_rival", "label_wordy", "label_rival", "label_silent", "shared", "marked", "against"),
     *("kind_clash", "out_of_range", "odd_spread", "unit_clash", "name_refused", "outshone"),
+    "number_clash",
 )
 FEW_ROWS = 25
 
@@ -74,24 +78,34 @@ def readings(variable: Variable) -> tuple[Reading, Reading]:
 
 
 def name_key(name: str) -> str:
-    """A name without its numbering, unless little else is left (as in V12)."""
-    letters = "".join(token for token in tokens(name) if not token.isdigit())
-    return letters if len(letters) > 1 else squeeze(name)
+    """A name without its numbering."""
+    return "".join(token for token in tokens(name) if not token.isdigit())
+
+
+def label_key(label: str) -> str:
+    return " ".join(tokens(label[:LONGEST_TEXT]))
 
 
 def words_of(variable: Variable) -> set[str]:
-    return {phrase.key for text in readings(variable) for phrase in text.content if not phrase.aside}
+    return {
+        phrase.key for text in readings(variable) for phrase in text.content if not phrase.aside
+    }
 
 
 def apply_rules(variables: Sequence[Variable], targets: Sequence[Target]) -> Mask:
     """An array of targets × variables × rules."""
+    # A label that many variables share ("a numeric vector") says nothing about any of them.
+    uses = Counter(variable.label for variable in variables)
+    variables = [
+        replace(v, label="") if uses[v.label] > 2 and not _has_mention(v.label) else v
+        for v in variables
+    ]
     texts = [readings(variable) for variable in variables]
     name, label = (_mentions([pair[i] for pair in texts], variables, targets) for i in (0, 1))
+    summary, known = _Summary(variables), _Known(variables)
+    units = np.array([of_label.unit or of_name.unit for of_name, of_label in texts])
     per_target = [
         _value_rules(summary, target) | _unit_rules(units, target) | _example_rules(known, target)
-        for summary in [_Summary(variables)]
-        for units in [np.array([label.unit or name.unit for name, label in texts])]
-        for known in [_Known(variables)]
         for target in targets
     ]
     rule = {key: np.array([found[key] for found in per_target]) for key in per_target[0]}
@@ -105,13 +119,18 @@ def apply_rules(variables: Sequence[Variable], targets: Sequence[Target]) -> Mas
     # A bare hint does not make up for a mention that says more: "status", "tumour response".
     clear = name["says"] & name["plain"] | label["says"] & label["plain"] | rule["levels_fit"]
     rule["plain"] = clear | rule["plain"] & rule["hinted"]
-    doubted = rule["marked"] | rule["against"] | rule["kind_clash"] | rule["out_of_range"]
+    faults = ("marked", "against", "kind_clash", "out_of_range", "number_clash")
+    doubted = np.logical_or.reduce([rule[fault] for fault in faults])
     is_sure = clear & ~doubted & ~label["rival"]
     is_good = rule["named"] & ~doubted & ~label["rival"] & ~name["rival"]
     rule["outshone"] = (is_sure.any(axis=1, keepdims=True) & ~is_sure) | (
         is_good.any(axis=1, keepdims=True) & ~rule["named"]
     )
     return np.stack([rule[key] for key in RULES], axis=-1)
+
+
+def _has_mention(label: str) -> bool:
+    return any(phrase.names or phrase.markers for phrase in read(label, False).phrases)
 
 
 def _mentions(
@@ -145,7 +164,9 @@ class _Summary:
         self.words = {
             number: words
             for number, v in enumerate(variables)
-            if (words := {squeeze(label or code) for code, label in v.levels if label or code > "A"})
+            if (
+                words := {squeeze(label or code) for code, label in v.levels if label or code > "A"}
+            )
         }
 
 
@@ -175,7 +196,9 @@ def _value_rules(have: _Summary, target: Target) -> dict[str, Mask]:
     for low, high in target.ranges:
         in_range |= (median >= low) & (median <= high)
     if concept.spread:
-        odd_spread = (have.iqr < concept.spread[0] * median) | (have.iqr > concept.spread[1] * median)
+        odd_spread = (have.iqr < concept.spread[0] * median) | (
+            have.iqr > concept.spread[1] * median
+        )
     for number, words in have.words.items() if concept.levels else ():
         hits = [words & spellings for spellings in concept.levels.values()]
         # "never, former, current" is as likely to be about drink as about smoking.
@@ -206,21 +229,35 @@ class _Known:
 
     def __init__(self, variables: Sequence[Variable]) -> None:
         self.names = [name_key(v.name) for v in variables]
-        self.labels = [" ".join(tokens(v.label[:400])) for v in variables]
+        self.full_names = [squeeze(v.name) for v in variables]
+        self.labels = [label_key(v.label) for v in variables]
+        self.numbers = [numbers_in(f"{v.name} {v.label.split('(')[0]}") for v in variables]
         self.words = [words_of(v) for v in variables]
+
+
+def _among(keys: list[str], wanted: Iterable[str]) -> Mask:
+    return np.fromiter(map(set(wanted).__contains__, keys), dtype=bool, count=len(keys))
 
 
 def _example_rules(have: _Known, target: Target) -> dict[str, Mask]:
     examples = target.examples
-    names = {name_key(name) for name in (target.name, *examples.names)}
-    refused = set(examples.refused)
-    labels = [" ".join(tokens(text)) for text in (target.description, *examples.labels) if text]
-    similar = process.cdist(sorted(names), have.names, scorer=fuzz.ratio).max(axis=0)
-    alike = process.cdist(labels, have.labels, scorer=fuzz.token_sort_ratio).max(axis=0, initial=0)
+    names = [name_key(name) for name in examples.names]
+    labels = [label_key(text) for text in (target.description, *examples.labels) if text]
+    similar = process.cdist([name_key(target.name), *names], have.names, scorer=fuzz.ratio)
+    alike = process.cdist(labels, have.labels, scorer=fuzz.token_sort_ratio, score_cutoff=90)
+    numbered = [*examples.numbered, squeeze(target.name)]
+    has_word, number_fits, number_clash = np.zeros((3, len(have.names)), dtype=bool)
+    if examples.words:
+        has_word[:] = [not words.isdisjoint(examples.words) for words in have.words]
+    if target.numbers:
+        number_fits[:] = [target.numbers <= numbers for numbers in have.numbers]
+        number_clash = ~number_fits & [bool(numbers) for numbers in have.numbers]
     return {
-        "name_like": similar >= 75,
-        "name_seen": np.array([name in names and name not in refused for name in have.names]),
-        "name_refused": np.array([name in refused for name in have.names]),
-        "label_seen": alike >= 90,
-        "word_seen": np.array([not words.isdisjoint(examples.words) for words in have.words]),
+        "name_like": similar.max(axis=0) >= 75,
+        "name_seen": _among(have.names, names) | _among(have.full_names, numbered),
+        "name_refused": _among(have.names, examples.refused),
+        "label_seen": alike.any(axis=0),
+        "word_seen": has_word,
+        "number_fits": number_fits,
+        "number_clash": number_clash,
     }

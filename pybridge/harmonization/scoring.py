@@ -1,14 +1,17 @@
 """From rules to scores: the weight of general knowledge, and the votes of the trained trees."""
 
 from collections.abc import Sequence
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pybridge.bridge.twin import Twin
+from pybridge.bridge.twin import Output, Twin
 from pybridge.core.data import Floats, Mask
 from pybridge.core.link import expit
 from pybridge.harmonization.rules import RULES
+from pybridge.logic.tree import Tree as LogicTree
 
 # A tree is kept as an OR of clauses. A clause is an AND of rules, each perhaps negated by "~".
 Clause = tuple[str, ...]
@@ -18,7 +21,8 @@ Tree = tuple[Clause, ...]
 BASE_LOG_ODDS = -6.5
 LOG_ODDS: dict[Clause, float] = {
     ("named",): 5.0,
-    ("hinted",): 3.2,
+    ("hinted",): 3.5,
+    ("hinted", "~plain"): -0.8,
     ("plain",): 2.0,
     ("agreed",): 1.0,
     ("label_says", "label_leads"): 1.0,
@@ -32,8 +36,10 @@ LOG_ODDS: dict[Clause, float] = {
     ("name_seen", "~named"): 1.0,
     ("name_seen", "~named", "~hinted"): 4.5,
     ("label_seen",): 1.0,
-    ("label_seen", "~named"): 2.5,
+    ("label_seen", "~named", "~label_rival"): 2.5,
     ("word_seen", "~named"): 1.5,
+    ("number_fits",): 1.0,
+    ("number_clash",): -4.0,
     ("kind_clash",): -7.0,
     ("out_of_range",): -3.5,
     ("odd_spread",): -1.2,
@@ -54,6 +60,17 @@ GRADES = {"possible": 0.1, "fair": 0.3, "likely": 0.5, "probable": 0.75, "sure":
 TREE_RULES = (*RULES, *GRADES)
 
 
+def clauses_of(tree: LogicTree, rules: Sequence[str]) -> Tree:
+    """A logic tree multiplied out, so that the clause that fired can be named."""
+    if tree.is_leaf:
+        return (("~" * tree.negated + rules[tree.column],),)
+    parts = [clauses_of(child, rules) for child in tree.children]
+    if tree.operator == "or":
+        return tuple(chain(*parts))
+    merged = (tuple(dict.fromkeys(chain(*choice))) for choice in product(*parts))
+    return tuple(clause for clause in merged if not any(f"~{rule}" in clause for rule in clause))
+
+
 def signs(clauses: Sequence[Clause], rules: Sequence[str]) -> Floats:
     """A row per clause: 1 for a rule that must hold, −1 for one that must not, else 0."""
     place = {rule: number for number, rule in enumerate(rules)}
@@ -69,22 +86,18 @@ def holds(x: Mask, clauses: Floats) -> Mask:
     return x @ clauses.T == (clauses > 0).sum(axis=1)
 
 
-def distinct_rows(x: Mask) -> tuple[Mask, np.ndarray]:
-    """The few patterns that the many pairs have, and each pair's pattern."""
-    packed = np.packbits(x, axis=1)
-    _, first, inverse = np.unique(
-        packed.view(f"V{packed.shape[1]}").ravel(), return_index=True, return_inverse=True
-    )
-    return x[first], inverse
-
-
 def knowledge(x: Mask) -> Floats:
     weights = np.array([*LOG_ODDS.values()])
-    return expit(BASE_LOG_ODDS + holds(x, signs([*LOG_ODDS], [*RULES])) @ weights)
+    return expit(BASE_LOG_ODDS + holds(x[:, : len(RULES)], signs([*LOG_ODDS], [*RULES])) @ weights)
 
 
-def with_grades(x: Mask) -> Mask:
-    return np.hstack([x, knowledge(x)[:, None] >= np.array([*GRADES.values()])])
+def patterns(rules: Mask) -> tuple[Mask, NDArray[np.intp]]:
+    """The few patterns of TREE_RULES that the many pairs have, and each pair's pattern."""
+    flat = rules.reshape(-1, len(RULES))
+    keys = flat @ (1 << np.arange(len(RULES)))
+    _, first, pattern = np.unique(keys, return_index=True, return_inverse=True)
+    grades = knowledge(flat[first])[:, None] >= np.array([*GRADES.values()])
+    return np.hstack([flat[first], grades]), pattern.reshape(rules.shape[:-1])
 
 
 def _score(
@@ -102,7 +115,7 @@ SCORE = Twin(_score, "match_score")
 
 def score(
     backend: str | None, x: Mask, rules: Sequence[str], trees: Sequence[Tree], informed: bool = True
-) -> Any:
+) -> Output:
     """The mean of general knowledge's probability (if `informed`) and the share of trees that agree."""
     known = LOG_ODDS if informed else {}
     return SCORE(

@@ -35,4 +35,6 @@ def read_stored(path: PathLike, what: str) -> dict[str, Any]:
 
 
 def damaged(path: PathLike, what: str, error: Exception) -> InputError:
-    return InputError(f"{path} is damaged ({type(error).__name__}: {error}). Save the {what} again.")
+    return InputError(
+        f"{path} is damaged ({type(error).__name__}: {error}). Save the {what} again."
+    )

@@ -25,6 +25,7 @@ class Examples:
     count: int = 0
     kind: str = ""
     names: tuple[str, ...] = ()
+    numbered: tuple[str, ...] = ()  # Names such as q12, which tell only by their number.
     labels: tuple[str, ...] = ()
     words: tuple[str, ...] = ()
     refused: tuple[str, ...] = ()
@@ -60,7 +61,9 @@ class Target:
         others += [sense_of(read(label, False).content) for label in self.examples.labels]
         if len(initials := "".join(word[0] for word in tokens(self.description.split("(")[0]))) > 2:
             others.append(frozenset([f"'{initials}"]))
-        others += [sense_of([p]) for p in described if p.aside and p.key.upper() in self.description]
+        others += [
+            sense_of([p]) for p in described if p.aside and p.key.upper() in self.description
+        ]
         # "diabetes" alone does not name "family history of diabetes", whatever it was called.
         kept = [sense for sense in others if not (sense < whole and sense <= concepts().keys())]
         return tuple(dict.fromkeys(filter(None, [whole, *kept])))
@@ -73,10 +76,24 @@ class Target:
         return concept.allows.union(described, *concept.both, *concept.levels.values())
 
     @cached_property
+    def numbers(self) -> frozenset[str]:
+        """The numbers that tell it from its like, as in "Interleukin 6" and "Weight at 12 months"."""
+        is_built_in = self.name in concepts() and self.description in ("", self.concept.description)
+        return (
+            frozenset()
+            if is_built_in
+            else numbers_in((self.description or self.name).split("(")[0])
+        )
+
+    @cached_property
     def ranges(self) -> list[Line]:
         """Where the median may lie: by general knowledge, or near that of an example."""
         seen = [(min(m / 1.4, m * 1.4), max(m / 1.4, m * 1.4)) for m in self.examples.medians]
         return [*median_ranges(self.concept).values(), *seen]
+
+
+def numbers_in(text: str) -> frozenset[str]:
+    return frozenset(token.lstrip("0") for token in tokens(text) if token.isdigit())
 
 
 def _recognise(name: str, description: str) -> Concept | None:
@@ -102,11 +119,15 @@ def _recognise(name: str, description: str) -> Concept | None:
     return None
 
 
+def built_in_names() -> list[str]:
+    return [name for name, concept in concepts().items() if concept.kind != "text"]
+
+
 def as_targets(targets: Any) -> tuple[Target, ...]:
     """Targets from a table (target, description, unit) or a list of names; None gives the built-in
     ones. What is left blank for a built-in variable is filled in."""
     if targets is None:
-        targets = [name for name, concept in concepts().items() if concept.kind != "text"]
+        targets = built_in_names()
     if isinstance(targets, str):
         targets = [targets]
     if isinstance(targets, Iterable) and not (

@@ -40,8 +40,8 @@ def find_unit(text: str) -> Unit | None:
 def conversion(source: str, target: str, concept: Concept) -> Line | None:
     """The line from `source` units to `target` units, or None if none is known.
 
-    >>> conversion("degC", "degF", Concept())[1].__round__(6)
-    32.0
+    >>> conversion("m", "cm", Concept())
+    (100.0, 0.0)
     """
     if source.strip() == target.strip():
         return 1.0, 0.0
@@ -54,7 +54,10 @@ def conversion(source: str, target: str, concept: Concept) -> Line | None:
     bridges = _bridges(concept)
     if start.dimension not in bridges or end.dimension not in bridges:
         return None
-    there, back = _then(start.line, bridges[start.dimension]), _then(end.line, bridges[end.dimension])
+    there, back = (
+        _then(start.line, bridges[start.dimension]),
+        _then(end.line, bridges[end.dimension]),
+    )
     return _then(there, _inverse(back))
 
 
@@ -84,12 +87,13 @@ def _inverse(line: Line) -> Line:
     return 1 / line[0], -line[1] / line[0]
 
 
-def median_ranges(concept: Concept) -> dict[str, Line]:
+def median_ranges(concept: Concept, typical: bool = False) -> dict[str, Line]:
     """Where a cohort's median may lie, in each of the concept's usual units."""
-    if concept.median is None:
+    span = concept.typical if typical else concept.median
+    if span is None:
         return {}
     ranges = {}
     for unit in (concept.unit, *concept.units):
         slope, offset = conversion(concept.unit, unit, concept) or (1.0, 0.0)
-        ranges[unit] = (concept.median[0] * slope + offset, concept.median[1] * slope + offset)
+        ranges[unit] = (span[0] * slope + offset, span[1] * slope + offset)
     return ranges

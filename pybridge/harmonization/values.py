@@ -1,7 +1,7 @@
 """A column's distinct values, as text and, where they are numbers, as numbers."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -21,9 +21,26 @@ class Distinct:
     """`codes` gives each row's place in `texts` and `numbers`, or −1 for an empty cell."""
 
     codes: NDArray[np.intp]
-    texts: Any
     numbers: Floats
-    means_missing: Mask
+    texts: Any = None  # An Arrow array, unless the column is numeric.
+
+    @cached_property
+    def means_missing(self) -> Mask:
+        return np.asarray(pc.is_in(pc.utf8_lower(self.texts), _missing_words()))
+
+    @cached_property
+    def spelled(self) -> NDArray[np.object_]:
+        """Each value as text; a number has one spelling."""
+        texts = [None] * len(self.numbers) if self.texts is None else self.texts.to_pylist()
+        pairs = zip(texts, self.numbers, strict=True)
+        return np.array([number_text(x) if text is None else text for text, x in pairs], object)
+
+    def equal_to(self, value: str) -> Mask:
+        """Which are `value`, as numbers or else as text in any case."""
+        found = self.numbers == pd.to_numeric(value, errors="coerce")
+        if self.texts is None:
+            return found
+        return found | np.asarray(pc.equal(pc.utf8_lower(self.texts), pc.utf8_lower(value)))
 
     @property
     def counts(self) -> NDArray[np.intp]:
@@ -33,19 +50,12 @@ class Distinct:
 def distinct(column: pd.Series) -> Distinct:
     codes, found = pd.factorize(column)
     if found.dtype.kind in "fiu":
-        numbers = found.to_numpy(dtype=np.float64)
-        texts = pa.array(found.to_numpy()).cast(pa.string())
-        return Distinct(codes, texts, _finite(numbers), np.zeros(len(found), dtype=bool))
+        return Distinct(codes, found.to_numpy(dtype=np.float64))
     texts = pc.utf8_trim_whitespace(pa.array(found.astype(str), type=pa.large_string()))
-    means_missing = np.asarray(pc.is_in(pc.utf8_lower(texts), _missing_words()))
     is_number = pc.match_substring_regex(texts, _NUMBER)
     numbers = np.full(len(found), np.nan)
     numbers[np.asarray(is_number)] = np.asarray(texts.filter(is_number).cast(pa.float64()))
-    return Distinct(codes, texts, _finite(numbers), means_missing)
-
-
-def _finite(numbers: Floats) -> Floats:
-    return np.where(np.isfinite(numbers), numbers, np.nan)
+    return Distinct(codes, numbers, texts)
 
 
 @cache

@@ -84,6 +84,8 @@ def expand(token: str, in_name: bool) -> tuple[tuple[str, bool], ...]:
         if slip:
             return ((slip[0], True),)
     pieces = _segments(token)
+    if in_name and token in _shortenings() and max(map(len, pieces)) <= 2:
+        return ((_shortenings()[token], True),)
     is_whole = all(piece in known for piece in pieces)
     if is_whole and (in_name or min(map(len, pieces)) >= 4) and _is_telling(pieces):
         return tuple((piece, True) for piece in pieces)

@@ -17,7 +17,9 @@ _TOKEN = re.compile(r"\d+|[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\
 def tokens(text: str) -> list[str]:
     """The words and numbers of a name or label, in lower case and without accents."""
     if not text.isascii():
-        text = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+        text = "".join(
+            c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c)
+        )
     return [token.lower() for token in _TOKEN.findall(text.translate(_SIGNS))]
 
 
@@ -40,10 +42,12 @@ class Concept:
     unit: str = ""
     units: tuple[str, ...] = ()
     median: tuple[float, float] | None = None
+    typical: tuple[float, float] | None = None
     spread: tuple[float, float] | None = None
     molar_mass: float | None = None
     converts: dict[str, list[float]] = field(default_factory=dict)
     words: frozenset[str] = frozenset()
+    spelled: tuple[str, ...] = ()  # `words` as they are written, the commonest first
     hints: frozenset[str] = frozenset()
     both: tuple[frozenset[str], ...] = ()
     reach: int = 3
@@ -65,6 +69,7 @@ def concepts() -> dict[str, Concept]:
 
 
 def _concept(name: str, entry: dict[str, Any]) -> Concept:
+    entry["spelled"] = tuple(word.strip() for word in entry["words"].split(","))
     for key in entry.keys() & {"words", "hints", "against", "allows"}:
         entry[key] = keys(entry[key])
     for key in entry.keys() & {"units", "beats"}:

@@ -1,0 +1,87 @@
+"""Reading several cohorts, their codebooks and the targets, for the commands that match and pool."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import pybridge as pb
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+BESIDE = ".labels.csv"
+
+Cohorts = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="DATA...", help="Tables or saved profiles; each is named after its file."
+    ),
+]
+Codebooks = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--codebook",
+        metavar="FILE",
+        help="Labels, in the columns variable and label: one file per cohort, in order, or one with "
+        f"a dataset column. Default: the data's own labels, and NAME{BESIDE} beside them.",
+    ),
+]
+
+
+@dataclass(frozen=True)
+class Read:
+    """`files` are the ones that were read, under their true names."""
+
+    cohorts: dict[str, Any]
+    labels: dict[str, Any]
+    files: tuple[Path, ...]
+
+
+def read_written(path: Path) -> pd.DataFrame:
+    """A table that a person wrote. In a spreadsheet or text file, each cell is taken as typed."""
+    from pybridge.io.data import read_cells
+    from pybridge.io.source import ending, split_options
+
+    is_typed = ending(split_options(path)[0]) in (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
+    return read_cells(path) if is_typed else pb.read_data(path)
+
+
+def read_cohorts(paths: list[Path], codebooks: list[Path] | None = None) -> Read:
+    from pybridge.harmonization import read_profile
+    from pybridge.io.source import ending, split_options
+
+    cohorts, files, beside = {}, [], {}
+    for path in paths:
+        file, options = split_options(path)
+        if file.name.endswith(BESIDE) and len(paths) > 1:  # As *.csv brings them along.
+            continue
+        stem = file.name[: file.name.lower().rfind(ending(file))] if file.suffix else file.name
+        name = f"{stem}.{options['table']}" if "table" in options else stem.removesuffix(".profile")
+        if name in cohorts:
+            raise pb.InputError(f"Two cohorts would be called {name!r}. Rename {file}.")
+        cohorts[name] = read_profile(file) if ending(file) == ".json" else pb.read_data(path)
+        files.append(file)
+        if (codebook := file.with_name(stem + BESIDE)).is_file():
+            beside[name] = codebook
+    if codebooks:
+        return Read(cohorts, _labels(codebooks, [*cohorts]), tuple(files))
+    labels = {name: read_written(codebook) for name, codebook in beside.items()}
+    return Read(cohorts, labels, (*files, *beside.values()))
+
+
+def _labels(codebooks: list[Path], names: list[str]) -> dict[str, Any]:
+    from pybridge.core.data import find_column
+
+    tables = [read_written(path) for path in codebooks]
+    if len(tables) == 1 and (dataset := find_column(tables[0], "dataset")) is not None:
+        return {str(name): rows for name, rows in tables[0].groupby(dataset)}
+    if len(tables) != len(names):
+        raise pb.InputError(
+            f"There are {len(names)} cohorts and {len(tables)} codebook(s). Give --codebook once for "
+            "each cohort, in order, or one codebook with a dataset column."
+        )
+    return dict(zip(names, tables, strict=True))

@@ -1,0 +1,40 @@
+"""`pybridge harmonize`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import pybridge as pb
+from pybridge.cli.analysis import Analysis, analysis, check_outputs
+from pybridge.cli.cohort_files import read_cohorts, read_written
+
+
+@analysis("harmonize", out="Write the pooled table.")
+def harmonize(
+    data: Annotated[
+        list[Path], typer.Argument(metavar="DATA...", help="The cohorts, named as in the sheet.")
+    ],
+    mapping: Annotated[
+        Path, typer.Option(metavar="FILE", help="The mapping sheet, with its confirmed rows.")
+    ],
+    changes: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="List every changed or unmapped value: patient data."),
+    ] = None,
+) -> Analysis:
+    """Apply the confirmed rows of a mapping sheet, and pool the cohorts in one table."""
+    sheet, read = read_written(mapping), read_cohorts(data)
+    check_outputs([changes], [mapping, *read.files])
+
+    def run(backend: str | None) -> Any:
+        pooled = pb.harmonize(read.cohorts, sheet, backend=backend)
+        if changes:
+            pb.write_table(pooled.changes, changes)
+        return pooled
+
+    def save(pooled: Any, path: Path) -> None:
+        check_outputs([path, changes], [])
+        pb.write_table(pooled.data, path)
+
+    return Analysis(run, save, read.files)

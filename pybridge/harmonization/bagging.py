@@ -1,0 +1,117 @@
+"""Training the default matcher: examples per target, and bagged trees that all targets share."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+import pandas as pd
+
+from pybridge.core.data import Mask
+from pybridge.core.resampling import draw_folds
+from pybridge.core.result import Provenance
+from pybridge.harmonization import scoring
+from pybridge.harmonization.examples import teach
+from pybridge.harmonization.matcher import BaggedMatcher
+from pybridge.harmonization.rules import apply_rules
+from pybridge.harmonization.scoring import TREE_RULES
+from pybridge.harmonization.targets import Target
+from pybridge.harmonization.truth import Labelled, accuracy
+from pybridge.logic.compute import SEARCH, trees_of
+
+N_TREES = 60
+SHARE_OF_RULES = 0.7
+MATCH_WEIGHTS = (0.7, 3.0)  # A missed match costs this many false ones; each tree draws its own.
+NEAR_MISS = 0.3
+SETTINGS = {"max_leaves": 8, "penalty": 0.9, "temperature": (10.0, 0.03), "iterations": 20_000}
+
+
+def train_bagged(
+    cohorts: Sequence[Labelled], targets: tuple[Target, ...], folds: int, seed: int, backend: str
+) -> BaggedMatcher:
+    """Each fold of cohorts is held out from a share of the trees, which then score it. Its rules,
+    too, come from the examples of the other folds only, or the trees would trust examples blindly."""
+    rng = np.random.default_rng(seed)
+    n_folds = min(folds, len(cohorts))
+    fold = draw_folds(len(cohorts), n_folds, rng) if n_folds > 1 else np.zeros(1, dtype=int)
+    near = [_near_misses(cohort, targets) for cohort in cohorts]
+    taught = [_taught(targets, cohorts, near, fold != number) for number in range(n_folds)]
+    rules = [apply_rules(c.variables, taught[k]) for c, k in zip(cohorts, fold, strict=True)]
+
+    # Pairs with the same rules and the same truth are one row, with a count for each cohort.
+    x, pattern = scoring.patterns(np.concatenate(rules, axis=1))
+    own = np.split(pattern, np.cumsum([len(c.variables) for c in cohorts])[:-1], axis=1)
+    counts = np.array([
+        np.bincount((2 * patterns + cohort.is_match).ravel(), minlength=2 * len(x))
+        for patterns, cohort in zip(own, cohorts, strict=True)
+    ])  # fmt: skip
+
+    trees, held_out = [], []
+    for number in range(n_folds):
+        training = np.flatnonzero(fold != number) if n_folds > 1 else np.zeros(1, dtype=int)
+        grown = [
+            _grow(x, counts[rng.choice(training, len(training))].sum(axis=0), rng, backend)
+            for _ in range(-(-N_TREES // n_folds))
+        ]
+        bag = [tree for tree, _ in grown if tree is not None]
+        scores = scoring.score(backend, x, TREE_RULES, bag)["score"].round(12)
+        held_out += [
+            (cohorts[i].is_match, *[scores[own[i]]] * 2) for i in np.flatnonzero(fold == number)
+        ]
+        trees += bag
+    matcher = BaggedMatcher(
+        provenance=grown[0][1],
+        seed=seed,
+        targets=_taught(targets, cohorts, near, np.ones(len(cohorts), dtype=bool)),
+        trees=tuple(trees),
+    )
+    tables = [matcher.measure("construction", cohorts, backend)]
+    if n_folds == 1:
+        return replace(
+            matcher, accuracy=tables[0], notes=("One cohort cannot be cross-validated.",)
+        )
+    tables.append(accuracy("cross-validation", targets, held_out))
+    note = f"{len(trees)} trees; cross-validation in {n_folds} folds of whole cohorts."
+    return replace(matcher, accuracy=pd.concat(tables, ignore_index=True), notes=(note,))
+
+
+def _near_misses(cohort: Labelled, targets: Sequence[Target]) -> Mask:
+    """The pairs that general knowledge would have taken for matches, or nearly."""
+    x, pattern = scoring.patterns(apply_rules(cohort.variables, targets))
+    return (scoring.knowledge(x)[pattern] >= NEAR_MISS) & ~cohort.is_match
+
+
+def _taught(
+    targets: tuple[Target, ...], cohorts: Sequence[Labelled], near: list[Mask], chosen: Mask
+) -> tuple[Target, ...]:
+    if not chosen.any():
+        return targets
+    variables = [variable for cohort in compress(cohorts, chosen) for variable in cohort.variables]
+    matches, misses = (
+        [list(compress(variables, row)) for row in np.hstack(list(compress(masks, chosen)))]
+        for masks in ([cohort.is_match for cohort in cohorts], near)
+    )
+    return teach(targets, variables, matches, misses)
+
+
+def _grow(
+    x: Mask, counts: np.ndarray, rng: np.random.Generator, backend: str
+) -> tuple[scoring.Tree | None, Provenance]:
+    """One tree on a random share of the rules; none if it could not tell matches from others."""
+    rows = np.flatnonzero(counts)
+    y = rows % 2
+    weights = counts[rows] * np.where(y, np.exp(rng.uniform(*np.log(MATCH_WEIGHTS))), 1.0)
+    n_rules = round(SHARE_OF_RULES * len(TREE_RULES))
+    columns = np.sort(rng.choice(len(TREE_RULES), n_rules, replace=False))
+    output = SEARCH(
+        backend,
+        x=x[np.ix_(rows // 2, columns)],
+        y=y.astype(float),
+        weights=weights,
+        restarts=1,
+        seed=int(rng.integers(1, 2**31)),
+        **SETTINGS,
+    )
+    tree = trees_of(output)[0]
+    rules = [TREE_RULES[column] for column in columns]
+    return (scoring.clauses_of(tree, rules) if tree.n_leaves else None), output.provenance

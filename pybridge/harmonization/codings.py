@@ -1,0 +1,134 @@
+"""Working out what a variable's categories mean. Where that cannot be told, the answer is "?"."""
+
+import re
+
+from pybridge.harmonization.knowledge import keys, squeeze, tokens, yes_and_no
+from pybridge.harmonization.profiles import Variable
+from pybridge.harmonization.reading import LONGEST_TEXT, read
+from pybridge.harmonization.targets import Target
+from pybridge.harmonization.values import value_key
+
+UNKNOWN = "?"
+_NEGATIONS = keys("no, non, not, never, free, without, nonsmoker")
+_CODE = r"(?<![\w.<>/-])(-?\d{1,3})(?!\.?\d|\w)"
+_WORDS = r"([^\W\d_](?:[^\W\d_]|[ '-])*)"
+_CODE_FIRST = re.compile(rf"{_CODE}\s*(?:=|:|-|\(| if | for )\s*['\"]?{_WORDS}")
+_CODE_LAST = re.compile(rf"{_WORDS}['\"]?\s*[=(]\s*{_CODE}")
+_TRUTH_CODES = {"false": "0", "true": "1"}
+
+
+def kind_of(target: Target) -> str:
+    """A target that is named after one of its own categories, such as "male", is a yes/no one."""
+    is_indicator = target.concept.kind == "category" and _level_named(target.name, target)
+    return "binary" if is_indicator else target.concept.kind
+
+
+def codes_in(label: str) -> dict[str, str]:
+    """The coding that a label spells out, unless it can be read in two ways.
+
+    >>> codes_in("Sex (1 = male or 2 = female)"), codes_in("male=1 female=2")
+    ({'1': 'male', '2': 'female'}, {'1': 'male', '2': 'female'})
+    """
+    first = dict(_CODE_FIRST.findall(label[:LONGEST_TEXT]))
+    last = {code: words for words, code in _CODE_LAST.findall(label[:LONGEST_TEXT])}
+    found = {} if len(first) == len(last) else max(first, last, key=len)
+    joiner = re.compile(r"^(and|or) | (and|or)$")
+    return {value_key(code): joiner.sub("", words.strip()) for code, words in found.items()}
+
+
+def recode_for(variable: Variable, target: Target) -> tuple[dict[str, str], bool]:
+    """The new value of each category, and whether a bare 1 was taken for yes."""
+    in_label = codes_in(variable.label)
+    explained = {
+        code: words
+        for code, label in variable.levels
+        if (words := label or in_label.get(_TRUTH_CODES.get(code.casefold(), value_key(code))))
+    }
+    codes = [code for code, _ in variable.levels]
+    # A bare 0 or 1 means no or yes only if nothing else is on offer: beside a 2, the 1 could be either.
+    is_plain = not explained and {value_key(code) for code in codes} <= {"0", "1"}
+    recode = {}
+    for code in codes:
+        words = explained.get(code, code)
+        is_bare = not any(character.isalpha() for character in words)
+        known = is_plain or not is_bare
+        recode[code] = _new_value(value_key(words), variable, target) if known else UNKNOWN
+    allowed = {"0", "1"} if kind_of(target) == "binary" else set(target.concept.levels)
+    open_codes = [code for code in codes if recode[code] == UNKNOWN]
+    if variable.n_values == len(codes) == len(allowed) == 2 and len(open_codes) == 1:
+        other = (allowed - set(recode.values())).pop()
+        # "1 = died" leaves one meaning for the other code. A 0 beside a "no" is no evidence of a yes.
+        if other != "1" or open_codes[0] in explained or value_key(open_codes[0]) == "1":
+            recode[open_codes[0]] = other if explained else UNKNOWN
+    return recode, is_plain
+
+
+def _level(words: str, levels: dict[str, frozenset[str]]) -> str:
+    spelled = "".join(token for token in tokens(words) if not token.isdigit()) or words
+    return next((level for level, spellings in levels.items() if spelled in spellings), "")
+
+
+def _levels_among(text: str, is_name: bool, target: Target) -> set[str]:
+    phrases = [p for p in read(text, is_name).phrases if not p.aside and len(p.key) > 1]
+    return {_level(phrase.key, target.concept.levels) for phrase in phrases} - {""}
+
+
+def _level_named(name: str, target: Target) -> str:
+    """The category after which a column is named: "is_female", "ex_smoker", "alive"."""
+    found = _levels_among(name, True, target)
+    whole = _level(name, target.concept.levels) if len(squeeze(name)) > 1 else ""
+    return whole or (found.pop() if len(found) == 1 else "")
+
+
+def _new_value(words: str, variable: Variable, target: Target) -> str:
+    """What the category that is called `words` becomes."""
+    levels, is_binary = target.concept.levels, kind_of(target) == "binary"
+    level, answer = _level(words, levels), _level(words, yes_and_no())
+    if not level and not answer and is_binary and not levels:
+        # "Not diabetic" and "Diabetic" say what they are, whatever the column is called.
+        reading = read(words, False)
+        is_named = any(target.concept.name in phrase.names for phrase in reading.phrases)
+        is_plain = all(target.concept.name in p.names or p.key == "non" for p in reading.content)
+        return str(int(not reading.grams & _NEGATIONS)) if is_named and is_plain else UNKNOWN
+    # The category for which the target's 1 stands.
+    wanted = _level_named(target.name, target) or _usual_yes(levels)
+    if answer and not level:
+        if _is_turned_round(variable):
+            return UNKNOWN
+        if not levels:
+            return answer
+        asked = _level_asked(variable, target)
+        if len(levels) == 2 and asked:
+            level = asked if answer == "1" else next(other for other in levels if other != asked)
+        elif is_binary and asked and asked == wanted:
+            return answer
+        elif answer == "1":
+            level = asked
+    elif not level and is_binary and squeeze(words) in {f"non{w}" for w in levels.get(wanted, ())}:
+        return "0"
+    if not level or (is_binary and not wanted):
+        return UNKNOWN
+    return str(int(level == wanted)) if is_binary else level
+
+
+def _usual_yes(levels: dict[str, frozenset[str]]) -> str:
+    """Yes to death is dead, and yes to smoking is current; yes to sex means nothing."""
+    return next((level for level in ("1", "current") if level in levels), "")
+
+
+def _level_asked(variable: Variable, target: Target) -> str:
+    """The category that a yes in this column stands for."""
+    grams = read(variable.name, True).grams | read(variable.label, False).grams
+    if "current" in target.concept.levels and grams & {"ever", "history", "hist", "hx"}:
+        return ""
+    found = {_level_named(variable.name, target)} - {""} or _levels_among(
+        variable.label, False, target
+    )
+    return found.pop() if len(found) == 1 else "" if found else _usual_yes(target.concept.levels)
+
+
+def _is_turned_round(variable: Variable) -> bool:
+    """A yes to "disease free" is a no, and "censor" is 1 for an event as often as for none."""
+    name, label = read(variable.name, True).grams, read(variable.label, False).grams
+    is_negated = _NEGATIONS & (name | label - {"no", "not"})
+    return bool(is_negated) or "cens" in f"{variable.name} {variable.label}".casefold()

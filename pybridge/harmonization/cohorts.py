@@ -1,0 +1,40 @@
+"""Several cohorts at once: their names, and each one's labels."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pybridge.core.errors import InputError, listing
+from pybridge.harmonization.profiles import Profile, profile
+
+ONLY_SOURCE = "data"
+
+
+def by_source(data: Any) -> dict[str, Any]:
+    """Tables by name. A single table, which may itself be a mapping of columns, is "data"."""
+    if isinstance(data, Mapping) and not data:
+        raise InputError("No cohort was given. Give a mapping from each one's name to its table.")
+    if isinstance(data, Mapping) and all(
+        isinstance(table, Mapping | Profile) or hasattr(table, "columns") for table in data.values()
+    ):
+        return {str(name): table for name, table in data.items()}
+    return {ONLY_SOURCE: data}
+
+
+def profiles_of(cohorts: Any, labels: Any) -> dict[str, Profile]:
+    tables = by_source(cohorts)
+    if ONLY_SOURCE in tables and tables[ONLY_SOURCE] is cohorts:
+        return {ONLY_SOURCE: profile(cohorts, labels)}
+    labels = {} if labels is None else labels
+    given = {str(k): v for k, v in labels.items()} if isinstance(labels, Mapping) else {"": None}
+    if given and given.keys().isdisjoint(tables):
+        raise InputError(
+            "labels must map each cohort's name to its labels, as in {name: {variable: label}}; "
+            f"the cohorts are {listing(tables)}."
+        )
+    profiles = {}
+    for name, table in tables.items():
+        try:
+            profiles[name] = profile(table, given.get(name))
+        except InputError as error:
+            raise InputError(f"In {name!r}: {error}") from error
+    return profiles

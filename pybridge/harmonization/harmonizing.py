@@ -1,0 +1,193 @@
+"""Pooling cohorts by a mapping sheet."""
+
+import warnings
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pybridge.core.data import Rows, as_frame, find_column, missing_columns
+from pybridge.core.errors import InputError, PybridgeWarning, listing
+from pybridge.harmonization.cohorts import ONLY_SOURCE, by_source
+from pybridge.harmonization.pooled import Pooled
+from pybridge.harmonization.profiles import Profile
+from pybridge.harmonization.recoding import NOT_MAPPED, RECODE, Plan, plan
+from pybridge.harmonization.sheet import Step, confirmed_rows, step_of
+from pybridge.harmonization.units import conversion
+from pybridge.harmonization.values import number_text, value_key
+
+FAR_APART = 2.0
+
+
+def harmonize(data: Any, mapping: Any, *, backend: str | None = None) -> Pooled:
+    """Apply the confirmed rows of a mapping sheet, and stack the cohorts into one table.
+
+    `data` is a mapping from each source's name to its table, or one table. A value that the sheet
+    does not cover becomes missing, with a warning, and every change is counted in the result.
+
+    >>> import pybridge as pb
+    >>> sheet = {"target": ["height"], "variable": ["ht"], "confirmed": ["yes"],
+    ...          "unit": ["m"], "target_unit": ["cm"]}
+    >>> pb.harmonize({"oslo": {"ht": [1.5, 1.75]}}, sheet).data["height"].tolist()
+    [150.0, 175.0]
+    """
+    frames = {name: _rows_of(name, table) for name, table in by_source(data).items()}
+    steps, doubts = _steps(confirmed_rows(mapping), [*frames])
+    plans = [plan(step, _variable(frames[step.source], step)) for step in steps]
+    output = RECODE(backend, columns=[one.arguments() for one in plans])
+    ends = np.cumsum([len(one.values.codes) for one in plans])
+    parts = np.split(output["values"], ends[:-1])
+    columns = [one.column(part) for one, part in zip(plans, parts, strict=True)]
+
+    sizes = {name: len(frame) for name, frame in frames.items()}
+    pooled = {"source": np.repeat(np.array([*sizes], dtype=object), [*sizes.values()])}
+    by_target: dict[str, dict[str, Any]] = defaultdict(dict)
+    for step, column in zip(steps, columns, strict=True):
+        by_target[step.target][step.source] = column
+    for target, pieces in by_target.items():
+        own = [step for step in steps if step.target == target]
+        _check_units(own)
+        pooled[target] = _stack(own[0], pieces, sizes)
+        doubts += _doubts(own, pieces)
+    doubts += filter(None, map(_unmapped, plans))
+    for doubt in doubts:
+        warnings.warn(doubt, PybridgeWarning, stacklevel=2)
+    absent = [
+        f"{target!r} is empty for {listing(lacking)}, where no row is confirmed."
+        for target, pieces in by_target.items()
+        if (lacking := [name for name in sizes if name not in pieces])
+    ]
+    total = sum(sizes.values())
+    return Pooled(
+        provenance=output.provenance,
+        rows=Rows(total, total),
+        notes=(*doubts, *absent),
+        data=pd.DataFrame(pooled),
+        plans=tuple(plans),
+        results=tuple(columns),
+    )
+
+
+def _rows_of(name: str, table: Any) -> pd.DataFrame:
+    if isinstance(table, Profile):
+        raise InputError(
+            f"{name!r} is a profile, which has no rows. Harmonise the data themselves."
+        )
+    frame = pd.DataFrame(as_frame(table, f"The cohort {name!r}"), copy=False)
+    return frame.set_axis(frame.columns.map(str), axis="columns")
+
+
+def _steps(rows: list[dict[str, str]], sources: list[str]) -> tuple[list[Step], list[str]]:
+    named = {row["source"] for row in rows}
+    if sources == [ONLY_SOURCE] and len(named) > 1:
+        raise InputError(
+            f"The sheet is for {listing(sorted(named))}. Say which the table is: {{name: table}}."
+        )
+    steps: dict[tuple[str, str], Step] = {}
+    unused = set()
+    for row in rows:
+        if not row["source"] and len(sources) > 1:
+            raise InputError(
+                f"The sheet's row for {row['target']!r} needs a source: {listing(sources)}."
+            )
+        alike = [name for name in sources if value_key(name) == value_key(row["source"])]
+        found = [row["source"]] if row["source"] in sources else alike
+        found = sources if not row["source"] or sources == [ONLY_SOURCE] else found
+        if len(found) != 1:
+            unused.add(row["source"])
+            continue
+        step = step_of(row, found[0])
+        if earlier := steps.get((step.source, step.target)):
+            raise InputError(
+                f"Both {earlier.variable!r} and {step.variable!r} are confirmed as {step.target!r} in "
+                f"{step.source!r}. Confirm one, or give the other a target name of its own."
+            )
+        steps[step.source, step.target] = step
+    strangers = f"The sheet confirms rows for {listing(sorted(unused))}, but the data are "
+    strangers += f"{listing(sources)}."
+    if not steps:
+        raise InputError(
+            f"{strangers} Rename one or the other."
+            if unused
+            else "No row of the mapping sheet is confirmed. Put yes in 'confirmed' for each row to apply."
+        )
+    doubts = [strangers] if unused else []
+    if idle := [name for name in sources if all(name != source for source, _ in steps)]:
+        doubts.append(
+            f"No row is confirmed for {listing(idle)}, so those patients' values are empty."
+        )
+    return [*steps.values()], doubts
+
+
+def _variable(frame: pd.DataFrame, step: Step) -> pd.Series:
+    label = find_column(frame, step.variable)
+    if label is None:
+        raise InputError(f"In {step.source!r}: {missing_columns(frame, [step.variable])}")
+    return frame[label]
+
+
+def _check_units(steps: list[Step]) -> None:
+    units = [step.target_unit or step.unit for step in steps]
+    if any(conversion(unit, units[0], steps[0].concept) != (1.0, 0.0) for unit in units):
+        raise InputError(
+            f"{steps[0].target!r} would be pooled in the units {listing(dict.fromkeys(units))}. "
+            "Give all its rows one target_unit."
+        )
+
+
+def _stack(step: Step, pieces: dict[str, Any], sizes: dict[str, int]) -> Any:
+    texts = [name for name, piece in pieces.items() if piece.dtype == object]
+    numbers = [name for name in pieces if name not in texts and not np.isnan(pieces[name]).all()]
+    if texts and numbers and step.kind not in ("identifier", "text"):
+        raise InputError(
+            f"{step.target!r} would be text in {listing(texts)} and numbers in {listing(numbers)}. "
+            "Recode them to the same values, or list the text under 'missing'."
+        )
+    if texts:
+        for name in pieces.keys() - texts:
+            pieces[name] = np.array(
+                [None if x != x else number_text(x) for x in pieces[name]], object
+            )
+    blank = None if texts else np.nan
+    return np.concatenate([pieces.get(name, np.full(n, blank)) for name, n in sizes.items()])
+
+
+def _doubts(steps: list[Step], pieces: dict[str, Any]) -> list[str]:
+    """Signs that a confirmed unit or coding is wrong after all."""
+    step = steps[0]
+    if step.kind in ("identifier", "date", "text", "binary"):
+        return []
+    present = {name: x[pd.notna(x)] for name, x in pieces.items() if pd.notna(x).any()}
+    levels = {name: set(pd.unique(x[:1000])) for name, x in present.items()}
+    is_text = any(x.dtype == object for x in present.values())
+    if step.kind != "number" and (is_text or all(len(found) <= 12 for found in levels.values())):
+        is_copied = not all(step.recode for step in steps)
+        if is_copied and levels and set().union(*levels.values()) not in levels.values():
+            return [
+                f"The sources code {step.target!r} differently. Recode them to the same values."
+            ]
+        return []
+    medians = {name: float(np.median(x)) for name, x in present.items()}
+    concept, unit = step.concept, step.target_unit or step.unit
+    if concept.median and unit and (line := conversion(unit, concept.unit, concept)):
+        low, high = concept.median
+        odd = [name for name, m in medians.items() if not low <= m * line[0] + line[1] <= high]
+        said = f"In {listing(odd)} the median of {step.target!r} is implausible in {unit}"
+        return [f"{said}. Check the unit and the missing codes."] if odd else []
+    if medians and max(medians.values()) > FAR_APART * min(medians.values()) > 0:
+        return [f"The sources' medians of {step.target!r} are far apart. Check their units."]
+    return []
+
+
+def _unmapped(one: Plan) -> str:
+    count, step = int(one.values.counts[one.actions == NOT_MAPPED].sum()), one.step
+    return (
+        ""
+        if not count
+        else (
+            f"In {step.source!r}, {count:,} of the values of {step.variable!r} could not be mapped to "
+            f"{step.target!r} and are now missing. Add them to its recode or its missing codes; "
+            ".changes (--changes) lists them."
+        )
+    )

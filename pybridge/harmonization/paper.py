@@ -1,0 +1,188 @@
+"""The method of Lorenz et al. (2017): one weighted logic tree per target, over the user's rules."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from pybridge.core.data import Mask
+from pybridge.core.errors import InputError, listing
+from pybridge.core.resampling import draw_folds
+from pybridge.core.result import Provenance
+from pybridge.harmonization import scoring
+from pybridge.harmonization.matcher import Matcher, Scores
+from pybridge.harmonization.paper_rules import Rule, fields_of, rules_by_target
+from pybridge.harmonization.profiles import Variable
+from pybridge.harmonization.targets import Target
+from pybridge.harmonization.truth import Labelled, accuracy
+from pybridge.logic.compute import SEARCH, trees_of
+from pybridge.logic.tree import Tree
+
+Fields = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """The paper's four factors, at its final choice. `weight` is that of a variable that is no match."""
+
+    method: str = "classification"
+    weight: float = 0.0005
+    tree_size: int = 8
+    min_mass: int = 0
+
+
+@dataclass(frozen=True)
+class Allocation:
+    """One target's rules, with their cut-offs, and its tree over them."""
+
+    rules: tuple[Rule, ...]
+    tree: Tree
+
+    def apply(self, fields: Fields) -> Mask:
+        return np.column_stack([rule.holds(fields) for rule in self.rules])
+
+    @property
+    def names(self) -> list[str]:
+        return [str(rule) for rule in self.rules]
+
+
+def with_cutoffs(rules: Sequence[Rule], fields: Fields, is_match: Mask, backend: str) -> Allocation:
+    found = dict.fromkeys(rule.with_cutoff(fields, is_match, backend) for rule in rules)
+    return Allocation(tuple(found), Tree.constant(False))
+
+
+def grow(
+    x: Mask, is_match: Mask, tuning: Tuning, seed: int, backend: str
+) -> tuple[Tree, Provenance]:
+    """The tree that is true for the variables to suggest."""
+    is_logistic = tuning.method == "logistic"
+    output = SEARCH(
+        backend,
+        x=x,
+        y=is_match.astype(float),
+        weights=np.where(is_match, 1 - tuning.weight, tuning.weight),
+        family=tuning.method,
+        max_leaves=tuning.tree_size,
+        # LogicReg, which the authors used, ignores the minimum mass in classification.
+        min_mass=tuning.min_mass if is_logistic else 0,
+        temperature=(0.1, 0.0001),
+        iterations=25_000,
+        restarts=1,
+        seed=seed,
+    )
+    tree = (trees_of(output) or [Tree.constant(False)])[0]
+    if is_logistic:
+        if_false, if_true = output["coefficients"][0] > 0, output["coefficients"].sum() > 0
+        tree = Tree.constant(bool(if_true)) if if_false == if_true else tree if if_true else ~tree
+    return tree, output.provenance
+
+
+def _ranking(values: np.ndarray, x: Mask) -> np.ndarray:
+    """The paper has no ranking. Its tree's yes comes first, and then the most rules that hold."""
+    return 2 * values + x.mean(axis=1)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class PaperMatcher(Matcher):
+    """A score is 1 where the target's tree is true, and else 0."""
+
+    allocations: dict[str, Allocation]
+
+    @property
+    def key(self) -> str:
+        return "train_matcher.paper"
+
+    def stored(self) -> dict[str, Any]:
+        allocations = {
+            name: {"rules": [asdict(rule) for rule in own.rules], "tree": own.tree.to_builtins()}
+            for name, own in self.allocations.items()
+        }
+        return {"preset": "paper", "allocations": allocations}
+
+    def with_targets(self, targets: Any) -> Self:
+        chosen = super().with_targets(targets)
+        if new := [target.name for target in chosen.targets if target.name not in self.allocations]:
+            raise InputError(
+                f"This matcher has no tree for {listing(new)}. Train it with rules for them."
+            )
+        return chosen
+
+    def scores(self, variables: Sequence[Variable], backend: str | None) -> Scores:
+        fields = fields_of(variables)
+        allocations = [self.allocations[target.name] for target in self.targets]
+        held = [own.apply(fields) for own in allocations]
+        trees = [scoring.clauses_of(own.tree, own.names) for own in allocations]
+        outputs = [
+            scoring.score(backend, x, own.names, [tree], informed=False)
+            for x, own, tree in zip(held, allocations, trees, strict=True)
+        ]
+        values = np.array([output["score"] for output in outputs])
+
+        def reason(row: int, column: int) -> str:
+            fired = scoring.holds(
+                held[row][[column]], scoring.signs(trees[row], allocations[row].names)
+            )
+            if not fired.any():
+                return "the tree is false"
+            clause = trees[row][int(fired.argmax())]
+            return " and ".join(f"not {w[1:]}" if w[0] == "~" else w for w in clause) or "always"
+
+        return Scores(
+            values, np.array([*map(_ranking, values, held)]), reason, outputs[0].provenance
+        )
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        own = [(target.name, self.allocations[target.name]) for target in self.targets]
+        trees = [(name, allocation.tree.expression(allocation.names)) for name, allocation in own]
+        return super().tables() | {"Trees": pd.DataFrame(trees, columns=["target", "tree"])}
+
+
+def stacked(cohorts: Sequence[Labelled]) -> tuple[Fields, Mask]:
+    """All cohorts' variables as one sample, as in the paper."""
+    variables = [variable for cohort in cohorts for variable in cohort.variables]
+    return fields_of(variables), np.hstack([cohort.is_match for cohort in cohorts])
+
+
+def train_paper(
+    cohorts: Sequence[Labelled],
+    targets: tuple[Target, ...],
+    rules: Any,
+    folds: int,
+    seed: int,
+    backend: str,
+) -> PaperMatcher:
+    """Cross-validation is the paper's: each tenth of the variables, whatever their cohorts."""
+    fields, is_match = stacked(cohorts)
+    rng = np.random.default_rng(seed)
+    allocations, values, ranking = {}, np.zeros(is_match.shape), np.zeros(is_match.shape)
+    for row, own in enumerate(rules_by_target(rules, targets)):
+        fold = draw_folds(is_match.shape[1], folds, rng, is_match[row])
+        for number in range(
+            -1, folds
+        ):  # Fold −1 is empty, so its tree is the one for all the data.
+            used, y = fold != number, is_match[row]
+            allocation = with_cutoffs(
+                own, {k: v[used] for k, v in fields.items()}, y[used], backend
+            )
+            x = allocation.apply(fields)
+            tree, provenance = grow(
+                x[used], y[used], Tuning(), int(rng.integers(1, 2**31)), backend
+            )
+            allocations.setdefault(targets[row].name, replace(allocation, tree=tree))
+            values[row, ~used] = tree.evaluate(x[~used])
+            ranking[row, ~used] = _ranking(values[row, ~used], x[~used])
+    note = f"The paper's preset; cross-validation in {folds} folds of variables."
+    matcher = PaperMatcher(
+        provenance=provenance, seed=seed, notes=(note,), targets=targets, allocations=allocations
+    )
+    ends = np.cumsum([len(cohort.variables) for cohort in cohorts])[:-1]
+    held_out = zip(
+        *(np.split(array, ends, axis=1) for array in (is_match, values, ranking)), strict=True
+    )
+    tables = [
+        matcher.measure("construction", cohorts, backend),
+        accuracy("cross-validation", targets, held_out),
+    ]
+    return replace(matcher, accuracy=pd.concat(tables, ignore_index=True))

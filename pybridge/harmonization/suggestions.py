@@ -1,0 +1,100 @@
+"""The result of matching: each cohort's shortlists, and the mapping sheet that they give."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from pybridge.core.result import Result
+from pybridge.harmonization import sheet
+from pybridge.harmonization.profiles import Variable
+from pybridge.harmonization.targets import Target
+
+WORTH_A_LOOK = 0.05
+MOST_RUNNERS_UP = 3
+
+
+class Candidate(NamedTuple):
+    target: Target
+    variable: Variable
+    rank: int
+    score: float
+    match: bool
+    reason: str
+
+
+def shortlist_table(candidates: list[Candidate]) -> pd.DataFrame:
+    rows = [(one.target.name, one.variable.name, *one[2:]) for one in candidates]
+    return pd.DataFrame(rows, columns=list(Candidate._fields))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Suggestions(Result):
+    """The summary and the sheet leave out a target that no cohort has, unless it is in `always`."""
+
+    candidates: dict[str, list[Candidate]]
+    always: frozenset[str]
+
+    @property
+    def title(self) -> str:
+        return "Suggested matches"
+
+    @property
+    def key(self) -> str:
+        return "match"
+
+    def _shortlists(self) -> Iterator[tuple[str, list[Candidate]]]:
+        found = {one.target.name for each in self.candidates.values() for one in each if one.match}
+        for source, candidates in self.candidates.items():
+            for name, shortlist in groupby(candidates, lambda one: one.target.name):
+                if name in self.always or name in found:
+                    yield source, list(shortlist)
+
+    def headline(self) -> str:
+        firsts = [shortlist[0] for _, shortlist in self._shortlists()]
+        return (
+            f"In {len(self.candidates)} cohort(s), {sum(one.match for one in firsts)} of "
+            f"{len(firsts)} targets have a match. Nothing is applied until you confirm it in the "
+            "mapping sheet."
+        )
+
+    def tidy(self) -> pd.DataFrame:
+        """All shortlists: source, then the columns of `Matcher.suggest`."""
+        tables = {source: shortlist_table(each) for source, each in self.candidates.items()}
+        return pd.concat(tables, names=["source"]).reset_index(level=0).reset_index(drop=True)
+
+    def sheet(self) -> pd.DataFrame:
+        """The mapping sheet, for a person to confirm or override: the matches and the runners-up,
+        with proposed units, recodes and missing codes. `suggested` marks each first match."""
+        rows = []
+        for source, shortlist in self._shortlists():
+            target = shortlist[0].target
+            if not shortlist[0].match:
+                rows.append(sheet.sheet_row(source, target, None) | {"reason": "none here"})
+            for one in shortlist:
+                if one.match or (one.rank <= MOST_RUNNERS_UP and one.score >= WORTH_A_LOOK):
+                    found = {"score": round(one.score, 2), "reason": one.reason}
+                    found["suggested"] = "yes" if one.match and one.rank == 1 else ""
+                    rows.append(sheet.sheet_row(source, target, one.variable) | found)
+        return pd.DataFrame(rows, columns=list(sheet.COLUMNS)).fillna({"suggested": ""})
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        rows: dict[str, list[tuple[Any, ...]]] = {}
+        for source, (first, *others) in self._shortlists():
+            variable = first.variable.name if first.match else "(none here)"
+            more = ", ".join(one.variable.name for one in others if one.match)
+            found = (first.score, more, first.reason) if first.match else (float("nan"), "", "")
+            rows.setdefault(source, []).append((first.target.name, variable, *found))
+        columns = ["target", "variable", "score", "also", "reason"]
+        return {
+            source: pd.DataFrame(found, columns=columns).round(2) for source, found in rows.items()
+        }
+
+    def details(self) -> dict[str, Any]:
+        return {"suggestions": self.tidy()}
+
+    def quantities(self) -> dict[str, Any]:
+        table = self.tidy()
+        return {key: table[key].to_numpy() for key in ("variable", "score", "match")}

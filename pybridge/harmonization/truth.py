@@ -1,0 +1,77 @@
+"""Labelled cohorts: which variable is which target, and how well a matcher's scores agree."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pybridge.core.data import Floats, Mask, as_frame, find_column, missing_columns
+from pybridge.core.errors import InputError, listing
+from pybridge.harmonization.cohorts import profiles_of
+from pybridge.harmonization.profiles import Variable
+from pybridge.harmonization.targets import Target, text_column
+
+THRESHOLD = 0.5
+ALL = "(all)"
+COUNTS = ["tp", "fp", "fn", "tn", "present", "first"]
+COLUMNS = ["sample", "target", "sensitivity", "specificity", "ppv", "npv", "top1", *COUNTS[:5]]
+
+
+@dataclass(frozen=True)
+class Labelled:
+    name: str
+    variables: tuple[Variable, ...]
+    is_match: Mask  # targets × variables
+
+
+def labelled(cohorts: Any, truth: Any, targets: Sequence[Target], labels: Any) -> list[Labelled]:
+    """The cohorts in order of name, their variables too, so that neither order matters. Rows of
+    `truth` about other cohorts or other targets are passed over."""
+    table = as_frame(truth, "truth")
+    datasets, names, wanted = (
+        text_column(table, key, "truth") for key in ("dataset", "variable", "target")
+    )
+    places = {target.name: number for number, target in enumerate(targets)}
+    found = []
+    for cohort, profile in sorted(profiles_of(cohorts, labels).items()):
+        variables = tuple(sorted(profile.variables, key=lambda variable: variable.name))
+        header = pd.DataFrame(columns=[variable.name for variable in variables])
+        is_match = np.zeros((len(targets), len(variables)), dtype=bool)
+        for dataset, name, target in zip(datasets, names, wanted, strict=True):
+            if dataset == cohort and name and target in places:
+                if (column := find_column(header, name)) is None:
+                    raise InputError(f"truth, for {cohort!r}: {missing_columns(header, [name])}")
+                is_match[places[target], header.columns.get_loc(column)] = True
+        found.append(Labelled(cohort, variables, is_match))
+    if not any(cohort.is_match.any() for cohort in found):
+        raise InputError(
+            f"No row of truth is about these cohorts ({listing([c.name for c in found], 4)}) and "
+            f"targets ({listing(places, 4)}). It has the datasets {listing(dict.fromkeys(datasets), 4)} "
+            f"and the targets {listing(dict.fromkeys(wanted), 4)}."
+        )
+    return found
+
+
+def accuracy(
+    sample: str, targets: Sequence[Target], cohorts: Iterable[tuple[Mask, Floats, Floats]]
+) -> pd.DataFrame:
+    """A row per target and one for all, from each cohort's truth, scores and keys for ranking."""
+    counts = np.zeros((len(targets), len(COUNTS)), dtype=int)
+    for is_match, scores, ranking in cohorts:
+        said = scores >= THRESHOLD
+        cells = (said & is_match, said & ~is_match, ~said & is_match, ~said & ~is_match)
+        first = is_match[np.arange(len(targets)), ranking.argmax(axis=1)]
+        counts += np.column_stack([*(c.sum(axis=1) for c in cells), is_match.any(axis=1), first])
+    table = pd.DataFrame(np.vstack([counts, counts.sum(axis=0)]), columns=COUNTS)
+    tp, fp, fn, tn = (table[key] for key in COUNTS[:4])
+    return table.assign(
+        sample=sample,
+        target=[*(target.name for target in targets), ALL],
+        sensitivity=tp / (tp + fn),
+        specificity=tn / (tn + fp),
+        ppv=tp / (tp + fp),
+        npv=tn / (tn + fn),
+        top1=table["first"] / table["present"],
+    )[COLUMNS]
