@@ -50,7 +50,7 @@ fit_elastic_net <- function(x, y, folds = NULL, penalty = "min", l1_ratio = 1) {
   }
   tuned <- list(penalty = penalty)
   if (is.character(penalty)) {
-    cv <- run(glmnet::cv.glmnet, if (l1_ratio == 0) 1e-15 else 1e-12, foldid = folds + 1)
+    cv <- run(glmnet::cv.glmnet, if (l1_ratio == 0) 1e-15 else 1e-7, foldid = folds + 1)
     tuned <- list(lambdas = cv$lambda, cv_deviance = unname(cv$cvm), cv_se = unname(cv$cvsd),
                   lambda_min = cv$lambda.min, lambda_1se = cv$lambda.1se,
                   penalty = cv[[paste0("lambda.", penalty)]])

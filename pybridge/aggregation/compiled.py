@@ -17,6 +17,7 @@ BLOCK = 256
 _SERIES = tuple(1 / math.factorial(k) for k in range(12, -1, -1))
 _ROUNDER = 1.5 * 2.0**52
 
+Four = tuple[float, float, float, float]
 kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz"})
 
 
@@ -65,6 +66,14 @@ def deviances_of(margins: Floats, limit: float) -> Floats:
 
 
 @kernel
+def dot(left: Floats, right: Floats) -> float:
+    total = 0.0
+    for i in range(len(left)):
+        total += left[i] * right[i]
+    return total
+
+
+@kernel
 def factorize(matrix: Floats) -> None:
     """Overwrite the upper triangle with U, where UᵀU is the matrix; NaN if that is singular."""
     size = len(matrix)
@@ -89,78 +98,116 @@ def solve(factor: Floats, vector: Floats) -> None:
         for i in range(len(rest)):
             rest[i] -= value * row[i]
     for j in range(size - 1, -1, -1):
-        value, row, rest = vector[j], factor[j, j + 1 :], vector[j + 1 :]
-        for i in range(len(rest)):
-            value -= row[i] * rest[i]
-        vector[j] = value / factor[j, j]
+        vector[j] = (vector[j] - dot(factor[j, j + 1 :], vector[j + 1 :])) / factor[j, j]
 
 
 @kernel
-def _combine(signed: Floats, terms: np.ndarray, coef: Floats, first: int, out: Floats) -> None:
+def _four(matrix: Floats, first: int) -> tuple[Floats, Floats, Floats, Floats]:
+    """Four rows from `first` on; the last row stands in for any beyond it."""
+    last = len(matrix) - 1
+    second, third, fourth = min(first + 1, last), min(first + 2, last), min(first + 3, last)
+    return matrix[first], matrix[second], matrix[third], matrix[fourth]
+
+
+@kernel
+def _plus(sums: Four, factor: float, values: Four) -> Four:
+    (a, b, c, d), (e, f, g, h) = sums, values
+    return a + factor * e, b + factor * f, c + factor * g, d + factor * h
+
+
+@kernel
+def add_products(left: Floats, right: Floats, out: Floats, upper: bool) -> None:
+    """Add `left @ right.T` to `out`, or with `upper` at least its upper triangle.
+
+    On matrices this small, sixteen sums kept in registers are three times as fast as BLAS.
+    """
+    for j in range(0, len(left), 4):
+        a, b, c, d = _four(left, j)
+        for k in range(j if upper else 0, len(right), 4):
+            e, f, g, h = _four(right, k)
+            first = second = third = fourth = (0.0, 0.0, 0.0, 0.0)
+            for i in range(len(a)):
+                values = (e[i], f[i], g[i], h[i])
+                first, second = _plus(first, a[i], values), _plus(second, b[i], values)
+                third, fourth = _plus(third, c[i], values), _plus(fourth, d[i], values)
+            sums = first + second + third + fourth
+            for row in range(min(4, len(left) - j)):
+                for column in range(min(4, len(right) - k)):
+                    out[j + row, k + column] += sums[4 * row + column]
+
+
+@kernel
+def combine(coef: Floats, rows: Floats, out: Floats) -> None:
+    """Set `out` to `coef @ rows`."""
     out.fill(0.0)
-    for j in range(len(terms)):
-        values, factor = signed[terms[j], first : first + len(out)], coef[j]
+    whole = len(coef) - len(coef) % 4
+    for j in range(0, whole, 4):
+        a, b, c, d = coef[j], coef[j + 1], coef[j + 2], coef[j + 3]
         for i in range(len(out)):
-            out[i] += factor * values[i]
+            out[i] += a * rows[j, i] + b * rows[j + 1, i] + c * rows[j + 2, i] + d * rows[j + 3, i]
+    for j in range(whole, len(coef)):
+        a = coef[j]
+        for i in range(len(out)):
+            out[i] += a * rows[j, i]
 
 
 @kernel
-def _derivatives(
-    signed: Floats, terms: np.ndarray, coef: Floats, score: Floats, information: Floats
-) -> float:
-    size, n = len(terms), signed.shape[1]
-    space, scaled, part = np.empty(2 * BLOCK), np.zeros((size, BLOCK)), np.empty((size, size))
-    score.fill(0.0)
-    information.fill(0.0)
-    deviance = 0.0
-    for first in range(0, n, BLOCK):
-        count = min(BLOCK, n - first)
-        miss, root = space[:count], space[BLOCK : BLOCK + count]
-        _combine(signed, terms, coef, first, miss)
-        deviance += deviance_of(miss, np.inf)
-        to_misses(miss)
+def add_information(rows: Floats, miss: Floats, scaled: Floats, out: Floats) -> None:
+    """Add a block's information to the upper triangle of `out`; `scaled` is scratch space."""
+    for j in range(len(rows)):
+        for i in range(len(miss)):
+            scaled[j, i] = rows[j, i] * miss[i] * (1.0 - miss[i])
+    add_products(scaled, rows, out, len(rows) > 4)
+
+
+@kernel
+def _gather(signed: Floats, terms: np.ndarray, first: int, block: Floats) -> int:
+    """Copy a block of patients, padded with zeros, and return how many there are."""
+    count = min(block.shape[1], signed.shape[1] - first)
+    for j in range(len(terms)):
+        values, row = signed[terms[j], first:], block[j]
         for i in range(count):
-            root[i] = np.sqrt(miss[i] * (1.0 - miss[i]))
-        if count < BLOCK:
-            scaled.fill(0.0)
-        for j in range(size):
-            values, row, total = signed[terms[j], first : first + count], scaled[j], 0.0
-            for i in range(count):
-                row[i] = values[i] * root[i]
-                total += values[i] * miss[i]
-            score[j] += total
-        np.dot(scaled, scaled.T, part)
-        for j in range(size):
-            for k in range(size):
-                information[j, k] += part[j, k]
-    return deviance
+            row[i] = values[i]
+        row[count:].fill(0.0)
+    return count
 
 
 @kernel
 def newton(signed: Floats, terms: np.ndarray, coef: Floats, information: Floats) -> float:
-    """Improve `coef` in place to the estimate on these terms, and fill in its information.
+    """Improve `coef` in place to the estimate on these terms, and fill in the upper triangle of
+    its information.
 
     Returns the deviance; or NaN, unless plain steps lead to an estimate that provably exists.
     """
-    size = len(terms)
+    size, n = len(terms), signed.shape[1]
+    block, scaled, miss = np.empty((size, BLOCK)), np.empty((size, BLOCK)), np.empty(BLOCK)
     score, previous = np.empty(size), np.inf
     for _ in range(20):
-        deviance = _derivatives(signed, terms, coef, score, information)
-        factor, step, gain = information.copy(), score.copy(), 0.0
+        score.fill(0.0)
+        information.fill(0.0)
+        deviance = 0.0
+        for first in range(0, n, BLOCK):
+            count = _gather(signed, terms, first, block)
+            combine(coef, block, miss)
+            deviance += deviance_of(miss[:count], np.inf)
+            to_misses(miss)
+            add_information(block, miss, scaled, information)
+            for j in range(size):
+                score[j] += dot(block[j], miss)
+        factor, step = information.copy(), score.copy()
         factorize(factor)
         solve(factor, step)
         for j in range(size):
             coef[j] += step[j]
-            gain += step[j] * score[j]
-            if not factor[j, j] ** 2 > 1e-9 * information[j, j]:
+            if not (factor[j, j] ** 2 > 1e-9 * information[j, j] and deviance < previous + 1e-6):
                 return np.nan
-        if not deviance < previous + 1e-6:
-            return np.nan
+        gain, previous = dot(step, score), deviance
         if gain < 1e-9:
-            change, unproved = np.empty(signed.shape[1]), 0
-            _combine(signed, terms, step, 0, change)
-            for i in range(len(change)):
-                unproved += change[i] >= PROOF
+            unproved = 0
+            for first in range(0, n, BLOCK):
+                _gather(signed, terms, first, block)
+                combine(step, block, miss)
+                for i in range(BLOCK):
+                    unproved += miss[i] >= PROOF
             return np.nan if unproved else deviance - gain
-        previous = deviance
     return np.nan

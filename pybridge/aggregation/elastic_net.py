@@ -40,7 +40,7 @@ def fit_elastic_net(
 
 
 def _path(
-    x: Floats, y: Floats, l1_ratio: float, lambdas: Floats | None = None, threshold: float = 1e-12
+    x: Floats, y: Floats, l1_ratio: float, lambdas: Floats | None = None, threshold: float = 1e-7
 ) -> PenaltyPath:
     if not has_glmnet():
         raise PybridgeError(

@@ -11,7 +11,7 @@ from pybridge.core.logistic import fit_logistic
 
 @dataclass(frozen=True)
 class Refit:
-    """A fit has its `information` if it was easy, and otherwise the solver's `inverse` of it."""
+    """A fit has the upper triangle of its `information` if it was easy, else the `inverse`."""
 
     coef: Floats
     deviance: float
@@ -20,7 +20,12 @@ class Refit:
 
     @property
     def covariance(self) -> Floats:
-        return np.linalg.inv(self.information) if self.inverse is None else self.inverse
+        if self.information is None:
+            assert self.inverse is not None
+            return self.inverse
+        order = np.arange(len(self.coef))
+        is_upper = order[:, None] < order
+        return np.linalg.inv(np.where(is_upper, self.information, self.information.T))
 
 
 def refit(signed: Floats, terms: np.ndarray, start: Floats) -> Refit | None:

@@ -13,7 +13,6 @@ import numpy as np
 
 from pybridge.aggregation import ridge_solver
 from pybridge.aggregation.columns import ABSENT, Fit, standardize, unstandardize
-from pybridge.aggregation.compiled import BLOCK
 from pybridge.aggregation.tuning import N_PENALTIES, PenaltyPath, smallest_ratio, tune
 from pybridge.core.data import Floats
 
@@ -68,12 +67,13 @@ def fit_ridge(
 
 def _fold(signed: Floats, folds: np.ndarray, n_folds: int) -> _Folded:
     sizes = np.bincount(folds)
-    length = 8 * math.ceil(sizes.max() / math.ceil(sizes.max() / BLOCK) / 8)
+    # A block fits the fastest cache, and holds a whole number of vector registers.
+    length = min(128, 32 * math.ceil(sizes.max() / 32)) if sizes.max() > 16 else 16
     counts = -(-sizes // length)
     fold_of, starts = np.repeat(np.arange(len(sizes)), counts), np.cumsum(counts) - counts
     order = np.argsort(folds, kind="stable")
     places = np.arange(len(folds)) + (starts * length - np.cumsum(sizes) + sizes)[folds[order]]
-    blocks = np.zeros((len(fold_of), len(signed), length))
+    blocks = _aligned_zeros((len(fold_of), len(signed), length))
     blocks[places // length, :, places % length] = signed.T[order]
 
     # By block and term: the sums of sign × value, of the values, and of their squares.
@@ -92,6 +92,13 @@ def _fold(signed: Floats, folds: np.ndarray, n_folds: int) -> _Folded:
     return _Folded(
         blocks, fold_of, rows[:, 0], (rows + signed_sum[:, :1])[:, 0] / 2, variance, largest
     )
+
+
+def _aligned_zeros(shape: tuple[int, ...]) -> Floats:
+    """Zeros that start on a cache line, which NumPy does not promise."""
+    space = np.zeros(math.prod(shape) + 8)
+    skipped = -space.ctypes.data % 64 // 8
+    return space[skipped : skipped - 8].reshape(shape)
 
 
 def _null(folded: _Folded) -> Floats:

@@ -8,7 +8,17 @@ import math
 
 import numpy as np
 
-from pybridge.aggregation.compiled import deviance_of, factorize, kernel, solve, to_misses
+from pybridge.aggregation.compiled import (
+    add_information,
+    add_products,
+    combine,
+    deviance_of,
+    dot,
+    factorize,
+    kernel,
+    solve,
+    to_misses,
+)
 from pybridge.core.data import Floats
 
 # Each fit starts on the polynomial through this many earlier ones.
@@ -17,41 +27,33 @@ ORDER = 5
 
 @kernel
 def _scores(blocks: Floats, fold_of: np.ndarray, coef: Floats, scores: Floats) -> None:
-    miss, part = np.empty((len(coef), blocks.shape[2])), np.empty_like(scores)
-    total, added = scores.reshape(-1), part.reshape(-1)
-    total.fill(0.0)
+    miss = np.empty((len(coef), blocks.shape[2]))
+    scores.fill(0.0)
     for b in range(len(blocks)):
-        np.dot(coef, blocks[b], miss)
-        to_misses(miss.reshape(-1))
-        if fold_of[b] < len(coef) - 1:
-            miss[fold_of[b]].fill(0.0)
-        np.dot(miss, blocks[b].T, part)
-        for i in range(len(total)):
-            total[i] += added[i]
+        for f in range(len(coef)):
+            if f != fold_of[b] or f == len(coef) - 1:
+                combine(coef[f], blocks[b], miss[f])
+                to_misses(miss[f])
+            else:
+                miss[f].fill(0.0)
+        add_products(miss, blocks[b], scores, False)
 
 
 @kernel
 def _informations(blocks: Floats, fold_of: np.ndarray, coef: Floats, out: Floats) -> None:
-    """Each fit's information, all with the weights at the one row of `coef`."""
-    size, length = blocks.shape[1:]
-    miss, scaled, part = np.empty((1, length)), np.empty((size, length)), np.empty((size, size))
-    flat, added = out.reshape(len(out), -1), part.reshape(-1)
-    flat.fill(0.0)
-    weight, total = miss[0], flat[-1]
+    """The upper triangle of each fit's information, all with the weights at one `coef`."""
+    miss, scaled = np.empty(blocks.shape[2]), np.empty(blocks.shape[1:])
+    out.fill(0.0)
     for b in range(len(blocks)):
-        np.dot(coef, blocks[b], miss)
-        to_misses(weight)
-        for j in range(size):
-            values, row = blocks[b, j], scaled[j]
-            for i in range(length):
-                row[i] = values[i] * weight[i] * (1.0 - weight[i])
-        np.dot(scaled, blocks[b].T, part)
+        combine(coef, blocks[b], miss)
+        to_misses(miss)
+        add_information(blocks[b], miss, scaled, out[fold_of[b]])
+    flat = out.reshape(len(out), -1)
+    total = flat[-1]
+    for f in range(len(out) - 1):
+        own = flat[f]
         for i in range(len(total)):
-            total[i] += added[i]
-        if fold_of[b] < len(out) - 1:
-            own = flat[fold_of[b]]
-            for i in range(len(total)):
-                own[i] += added[i]
+            total[i] += own[i]
     for f in range(len(out) - 1):
         own = flat[f]
         for i in range(len(total)):
@@ -72,10 +74,7 @@ def _step(factor: Floats, score: Floats, penalty: Floats, coef: Floats, step: Fl
     for j in range(len(step)):
         step[j] = score[j] - penalty[j] * coef[j]
     solve(factor, step)
-    total = 0.0
-    for j in range(len(step)):
-        total += step[j] ** 2
-    return math.sqrt(total)
+    return math.sqrt(dot(step, step))
 
 
 @kernel
@@ -90,7 +89,7 @@ def converge(
     fits, size = coef.shape
     informations, factors = np.empty((fits, size, size)), np.empty((fits, size, size))
     scores, step, previous = np.empty((fits, size)), np.empty(size), np.full(fits, np.inf)
-    _informations(blocks, fold_of, coef[fits - 1 :], informations)
+    _informations(blocks, fold_of, coef[-1], informations)
     for f in range(fits):
         _prepare(informations[f], penalty[f], factors[f])
     for _ in range(100):
@@ -101,7 +100,7 @@ def converge(
                 continue
             length = _step(factors[f], scores[f], penalty[f], coef[f], step)
             if length > max(tolerance, 0.4 * previous[f]):
-                _informations(blocks, fold_of, coef[f : f + 1], informations)
+                _informations(blocks, fold_of, coef[f], informations)
                 _prepare(informations[f], penalty[f], factors[f])
                 length = _step(factors[f], scores[f], penalty[f], coef[f], step)
             for j in range(size):
@@ -119,7 +118,7 @@ def follow(
 ) -> bool:
     """Fill in `coefs` (nodes × fits × terms) and `deviances` (padding included) for `penalties`
     that fall by a constant factor from node to node. `coefs[0]` holds the first start."""
-    margins = np.empty((coefs.shape[1], blocks.shape[2]))
+    margins = np.empty(blocks.shape[2])
     flat = coefs.reshape(len(coefs), -1)
     for node in range(len(coefs)):
         order, factor = min(node, ORDER), -1.0
@@ -130,8 +129,8 @@ def follow(
         if not converge(blocks, fold_of, penalties[node], coefs[node], 1e-6):
             return False
         for b in range(len(blocks)):
-            np.dot(coefs[node], blocks[b], margins)
-            for f in range(len(margins)):
-                if f != fold_of[b] or f == len(margins) - 1:
-                    deviances[node, f] += deviance_of(margins[f], np.inf)
+            for f in range(coefs.shape[1]):
+                if f != fold_of[b] or f == coefs.shape[1] - 1:
+                    combine(coefs[node, f], blocks[b], margins)
+                    deviances[node, f] += deviance_of(margins, np.inf)
     return True
