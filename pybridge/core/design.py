@@ -1,50 +1,124 @@
 """A list of terms, and how to compute them from a table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from pybridge.core.data import Floats, as_frame, column, find_column, missing_columns, numbers
+from pybridge.core.data import Floats, as_frame, numbers
+from pybridge.core.errors import InputError, listing
+from pybridge.core.model_checks import is_intercept
+from pybridge.core.terms.binding import Binding, Table
+from pybridge.core.terms.levels import MAX_LEVELS, folded, is_number
+from pybridge.core.terms.parser import check_limits, level_term, quoted
+
+LevelPairs = tuple[tuple[str, tuple[str, ...]], ...]
 
 
 @dataclass(frozen=True)
 class Design:
+    """`levels` pairs categories with their known levels; `zeros` have the coefficient 0."""
+
     terms: tuple[str, ...]
+    levels: LevelPairs = ()
+    zeros: tuple[str, ...] = ()
 
     @classmethod
     def from_predictors(cls, data: Any, predictors: Sequence[str]) -> "Design":
-        """The terms for these columns or term names, a category giving one term per level."""
-        return cls(tuple(predictors))
+        """The terms for these columns or term names. A category gives a term for each level after
+        its first, named as in R unless that name could mean something else."""
+        table = Table(as_frame(data))
+        dtypes = dict(zip(table.frame.columns, table.frame.dtypes.tolist(), strict=True))
+        terms, levels = [], {}
+        for name in map(str, predictors):
+            check_limits(name)
+            label = name if name in dtypes else table.find(name)
+            if label is None or dtypes[label].kind != "O" or not (found := _levels(table, label)):
+                terms.append(quoted(name) if is_intercept(name) else name)
+                continue
+            levels[name] = found
+            # With one level it is a constant, which a fit reports as such.
+            terms += [_level_name(table, name, level) for level in found[1:] or found]
+        return cls(tuple(dict.fromkeys(terms)), tuple(levels.items()))
+
+    def bind(self, table: Table) -> Binding:
+        return Binding(table, self.terms, dict(self.levels), self.zeros)
+
+    def is_plain(self, frame: pd.DataFrame) -> bool:
+        """Whether every term is exactly the name of one column, so that nothing need be parsed."""
+        labels = frame.columns
+        return labels.is_unique and all(term in labels for term in self.terms)
 
     def lacking(self, data: Any) -> list[str]:
         """The terms that cannot be computed because the data lack a column."""
         frame = as_frame(data)
-        return [term for term in self.terms if find_column(frame, term) is None]
+        return [] if self.is_plain(frame) else list(self.bind(Table(frame)).lacking)
 
     def variables(self, data: Any) -> list[Any]:
         """The labels of the columns of `data` that the terms read."""
         frame = as_frame(data)
-        return [column(frame, term).name for term in self.terms]
+        return list(self.terms) if self.is_plain(frame) else self.bind(Table(frame)).variables()
 
     def subset(self, terms: Sequence[str]) -> "Design":
-        return Design(tuple(terms))
+        """These terms alone. A level whose term is left out stays a known level."""
+        text = "\n".join(terms).casefold() if self.levels else ""
+        levels = tuple(pair for pair in self.levels if pair[0].strip().casefold() in text)
+        return Design(tuple(terms), levels, self.zeros)
+
+    def _values(self, frame: pd.DataFrame) -> Iterator[Floats]:
+        if self.is_plain(frame):
+            return (numbers(frame[term], term) for term in self.terms)
+        return self.bind(Table(frame)).columns()
 
     def columns(self, data: Any) -> dict[str, Floats]:
         """The values of each term, NaN where missing. Float columns are not copied."""
-        frame = as_frame(data)
-        if lacking := self.lacking(frame):
-            raise missing_columns(frame, lacking)
-        return {term: numbers(column(frame, term), term) for term in self.terms}
+        return dict(zip(self.terms, self._values(as_frame(data)), strict=True))
 
     def combine(self, data: Any, coef: Floats) -> Floats:
         """The sum of coefficient × term for every row."""
         frame = as_frame(data)
-        total = np.zeros(len(frame))
-        for values, b in zip(self.columns(frame).values(), coef, strict=True):
-            total += b * values
+        total, part = np.zeros(len(frame)), np.empty(len(frame))
+        for values, b in zip(self._values(frame), coef, strict=True):
+            total += np.multiply(values, b, out=part)
         return total
+
+
+def _levels(table: Table, label: Any) -> tuple[str, ...]:
+    """The levels that occur, in R's order; none if the column is numbers held as text."""
+    category = table.category(label)
+    if isinstance(table.frame[label].dtype, pd.CategoricalDtype):
+        present = set(category.values)
+        found = [level for level in dict.fromkeys(category.declared) if level in present]
+    else:
+        n_numbers = sum(is_number(folded(value)) for value in category.values)
+        # Many numbers and a stray word are a measurement with a fault, which `numbers` names.
+        if n_numbers == len(category.values) or n_numbers > 20:
+            return ()
+        found = sorted(category.values, key=lambda level: (level.casefold(), level.swapcase()))
+    if len(found) > min(MAX_LEVELS, max(20, len(category.codes) // 2)):
+        raise InputError(
+            f"The column {category.name!r} has {len(found):,} different values of text, such as "
+            f"{listing(found, 2)}: too many for a category. Leave it out of the predictors, or "
+            "group its values."
+        )
+    return tuple(found)
+
+
+def _level_name(table: Table, variable: str, level: str) -> str:
+    joined = variable + level
+    is_clear = table.find(joined) is None and len(list(table.splits(joined))) == 1
+    if is_clear and joined.isidentifier() and level[0].isalnum():
+        return joined
+    return level_term(variable, level)
+
+
+def merge_levels(pairs: Iterable[tuple[str, Sequence[str]]]) -> LevelPairs:
+    merged: dict[str, dict[str, None]] = {}
+    for variable, levels in pairs:
+        merged.setdefault(variable, {}).update(dict.fromkeys(levels))
+    return tuple((variable, tuple(levels)) for variable, levels in merged.items())
 
 
 def stack_columns(columns: Sequence[Floats], n_rows: int, keep: Any = slice(None)) -> Floats:

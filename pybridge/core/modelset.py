@@ -1,32 +1,48 @@
 """Several models lined up on the union of their terms."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from pybridge.core.data import Floats, Mask
-from pybridge.core.design import Design
+from pybridge.core.data import Floats, Mask, as_frame
+from pybridge.core.design import Design, merge_levels
 from pybridge.core.errors import InputError, listing
 from pybridge.core.model import Model
+from pybridge.core.model_checks import check_count
+from pybridge.core.reconcile import reconcile
+
+MAX_MODELS = 1000
 
 
-def as_models(models: Any) -> list[Model]:
-    """A list of models with distinct names, from one model, a sequence or a mapping by name."""
+def check_number_of_models(count: int) -> None:
+    if count > MAX_MODELS:
+        raise InputError(f"There are {count:,} models; the limit is {MAX_MODELS:,}.")
+
+
+def model_list(models: Any) -> list[Model]:
+    """A list of models, from one model, a sequence or a mapping by name."""
     if isinstance(models, Mapping) and all(isinstance(m, Model) for m in models.values()):
-        models = [replace(model, name=str(name)) for name, model in models.items()]
+        models = [model.named(name) for name, model in models.items()]
     given = list(models) if isinstance(models, list | tuple) else [models]
     if not given or not all(isinstance(model, Model) for model in given):
         raise InputError(
-            "models must be one or more pb.Model objects. To read a file, use pb.read_models(path)."
+            "models must be one or more pb.Model objects. Use pb.read_models(path) for a file, and "
+            "pb.from_fitted(fit) for a statsmodels or scikit-learn model."
         )
+    check_number_of_models(len(given))
+    return given
+
+
+def as_models(models: Any) -> list[Model]:
+    """`model_list`, with a distinct name for each."""
     named: dict[str, Model] = {}
-    for number, model in enumerate(given, 1):
+    for number, model in enumerate(model_list(models), 1):
         name = model.name or f"model {number}"
         while name in named:
             name = f"{name} ({number})"
-        named[name] = model if name == model.name else replace(model, name=name)
+        named[name] = model if name == model.name else model.named(name)
     return list(named.values())
 
 
@@ -53,8 +69,7 @@ class ModelSet:
         position = {term: j for j, term in enumerate(self.design.terms)}
         matrix = np.full(self.slopes.shape, np.nan)
         for k, model in enumerate(self.models):
-            if (values := getattr(model, key)) is not None:
-                matrix[[position[term] for term in model.terms], k] = values.to_numpy()
+            matrix[[position[term] for term in model.terms], k] = model.per_term(key)
         return matrix
 
     def per_study(self, key: str) -> Floats:
@@ -65,23 +80,36 @@ class ModelSet:
 def align(models: Any, data: Any = None) -> ModelSet:
     """Line models up by term, in order of first appearance.
 
-    Always pass `data`: only the data can tell that `sexmale` and `sexfemale` are one variable.
+    With `data`, spellings, units and reference levels are reconciled: each model is rewritten on
+    the terms of those before it, and predicts what it did. Only the data can tell that `sexmale`
+    and `sexfemale` are one variable, or that `x-1` is a column; without them names alone count.
     """
     members = as_models(models)
-    terms = tuple(dict.fromkeys(term for model in members for term in model.terms))
-    if not terms:
-        raise InputError(f"The models {listing(m.name for m in members)} have no terms.")
+    terms = _union(members)
+    levels = merge_levels(pair for model in members for pair in model.levels.items())
+    if data is not None and not Design(terms).is_plain(frame := as_frame(data)):
+        members, levels = reconcile(members, frame)
+        terms = _union(members)
     position = {term: j for j, term in enumerate(terms)}
     slopes = np.zeros((len(terms), len(members)))
     reported = np.zeros(slopes.shape, dtype=bool)
     for k, model in enumerate(members):
         rows = [position[term] for term in model.terms]
-        slopes[rows, k], reported[rows, k] = model.coef.to_numpy(), True
-    return ModelSet(tuple(members), Design(terms), slopes, reported)
+        slopes[rows, k], reported[rows, k] = model.per_term("coef"), True
+    return ModelSet(tuple(members), Design(terms, levels), slopes, reported)
+
+
+def _union(models: list[Model]) -> tuple[str, ...]:
+    terms = tuple(dict.fromkeys(term for model in models for term in model.terms))
+    if not terms:
+        raise InputError(f"The models {listing(m.name for m in models)} have no terms.")
+    check_count(len(terms))
+    return terms
 
 
 def model_on(
     design: Design, coef: Floats, intercept: float | None, name: str, **more: Any
 ) -> Model:
-    """The model with these coefficients on the terms of `design`."""
-    return Model(dict(zip(design.terms, coef.tolist(), strict=True)), intercept, name, **more)
+    """The model with these coefficients on the terms of `design`, and the levels that it knows."""
+    slopes = dict(zip(design.terms, coef.tolist(), strict=True))
+    return Model(slopes, intercept, name, **({"levels": dict(design.levels)} | more))
