@@ -32,4 +32,5 @@ from .simulation import simulate as simulate
 from .synthesis import synthesize as synthesize
 
 __version__: str
+from .prediction import predict as predict
 from .qualification import crosscheck_all as crosscheck_all

@@ -81,8 +81,10 @@ def _paths(values: Iterable[Any]) -> list[Path]:
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
     """Before any work: refuse an output that is an input, another output, or in no folder."""
-    wanted = [path for path in outputs if path is not None]
-    sources = [source for source in inputs if source.exists()]
+    from pybridge.io.source import split_options
+
+    wanted = [path.expanduser() for path in outputs if path is not None]
+    sources = [file for file, _ in map(split_options, inputs) if file.exists()]
     for path in wanted:
         if path.exists() and any(path.samefile(source) for source in sources):
             raise pb.InputError(f"{path} is an input. Give the output another name.")

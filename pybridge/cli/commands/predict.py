@@ -20,14 +20,10 @@ def predict(
     ] = False,
 ) -> Analysis:
     """Give every row its risk under each model, or its score if the model has no intercept."""
-    from pybridge import prediction
-    from pybridge.io.source import split_options
-
     members, frame = pb.read_models(models), pb.read_data(data)
     return Analysis(
-        partial(prediction.predict, members, frame, scores=scores),
+        partial(pb.predict, members, frame, scores=scores),
         save=partial(_save, frame, data),
-        inputs=(split_options(models)[0], split_options(data)[0]),
     )
 
 
