@@ -1,0 +1,114 @@
+"""A simulated multi-centre cohort, and models "published" by other simulated centres."""
+
+import shlex
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pybridge.core.link import expit
+from pybridge.core.model import Model
+from pybridge.core.resampling import resolve_seed
+from pybridge.performance.auc import auc
+from pybridge.synthesis.result import Synthesis
+from pybridge.synthesis.studies import publish
+
+EFFECTS = {
+    "age": 0.045, "male": 0.4, "sbp": 0.016, "chol": 0.3, "bmi": 0.035, "smoker": 0.7,
+    "diabetes": 0.75,
+}  # fmt: skip
+INTERCEPT = -9.9
+# Each centre's size, its patients' mean age, and the predictors of its model.
+CENTRES = {
+    "North": (2400, 63, ("age", "male", "sbp", "smoker")),
+    "East": (1800, 58, ("age", "chol", "bmi", "diabetes")),
+    "South": (1500, 61, ("male", "sbp", "chol", "smoker", "diabetes")),
+    "West": (1200, 60, ("age", "sbp", "bmi")),
+}
+LOCAL_SITES = {"A": (700, 59), "B": (500, 62), "C": (300, 64)}
+
+
+def demo_data(seed: int | None = 0) -> tuple[list[Model], pd.DataFrame]:
+    """Four models of a cardiovascular event, and a cohort from three other sites. All simulated.
+
+    The cohort has `site`, age, male, sbp (mmHg), chol (mmol/L), bmi, smoker, diabetes and the
+    outcome `y`, which about one patient in five has.
+
+    >>> models, cohort = demo_data()
+    >>> [model.name for model in models], cohort.shape
+    (['North', 'East', 'South', 'West'], (1500, 9))
+    """
+    rng = np.random.default_rng(resolve_seed(seed))
+    centres = [_patients(n, age, rng) for n, age, _ in CENTRES.values()]
+    samples = [(c[list(EFFECTS)].to_numpy(float), c["y"].to_numpy(float)) for c in centres]
+    reported = np.column_stack([np.isin(list(EFFECTS), terms) for *_, terms in CENTRES.values()])
+    studies = publish(samples, reported)
+    # Rounded, as in a paper.
+    printed = {
+        key: np.round(values, 3 if key == "auc" else 4)
+        for key, values in studies._asdict().items()
+        if key != "reported"
+    }
+    sites = {site: _patients(n, age, rng) for site, (n, age) in LOCAL_SITES.items()}
+    cohort = pd.concat(sites, names=["site"]).reset_index("site").reset_index(drop=True)
+    return studies._replace(**printed).models(list(EFFECTS), list(CENTRES)), cohort
+
+
+def _patients(n: int, mean_age: float, rng: np.random.Generator) -> pd.DataFrame:
+    age = rng.normal(mean_age, 10, n).clip(30, 95)
+    older = (age - 60) / 10
+    bmi = rng.normal(27, 4, n).clip(16, 50)
+    heavier = (bmi - 27) / 4
+    male = rng.random(n) < 0.5
+    patients = pd.DataFrame(
+        {
+            "age": age.round().astype(int),
+            "male": male.astype(int),
+            "sbp": rng.normal(135 + 7 * older + 5 * heavier, 16).round().astype(int),
+            "chol": rng.normal(5.5 + 0.15 * older + 0.25 * heavier, 1).clip(2.5).round(1),
+            "bmi": bmi.round(1),
+            "smoker": (rng.random(n) < expit(-1.3 + 0.4 * male - 0.3 * older)).astype(int),
+            "diabetes": (rng.random(n) < expit(-2 + 0.4 * older + 0.7 * heavier)).astype(int),
+        }
+    )
+    risk = expit(INTERCEPT + patients.to_numpy(float) @ list(EFFECTS.values()))
+    return patients.assign(y=(rng.random(n) < risk).astype(int))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Demo(Synthesis):
+    """A synthesis in brief, scored on the outcomes that only a simulation can supply."""
+
+    scores: pd.DataFrame
+    folder: Path | None = None
+
+    @classmethod
+    def scored(cls, result: Synthesis, models: list[Model], cohort: pd.DataFrame) -> "Demo":
+        y = cohort["y"].to_numpy(float)
+        named = {model.name: model for model in models} | {"Combined": result.model}
+        scores = pd.DataFrame(
+            {"auc": [auc(y, model.linear_predictor(cohort)) for model in named.values()]},
+            pd.Index(list(named), name="model"),
+        )
+        return cls(**{f.name: getattr(result, f.name) for f in fields(result)}, scores=scores)
+
+    @property
+    def title(self) -> str:
+        return "Demo: a simulated multi-centre cohort, and models from four other simulated centres"
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {
+            "Published coefficients": self.published(),
+            "Combined coefficients (95% intervals)": self.tidy(),
+            "AUC on the simulated outcomes, which the synthesis did not see": self.scores,
+        }
+
+    def footnotes(self) -> list[str]:
+        step = "For the input files, as templates for your own: pybridge demo --write DIR"
+        if self.folder:
+            files = shlex.join(str(self.folder / name) for name in ("models.csv", "cohort.csv"))
+            step = (
+                f"For the full result: pybridge synthesize {files} --prevalence {self.prevalence}"
+            )
+        return [*super().footnotes(), step]

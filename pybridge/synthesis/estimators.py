@@ -1,0 +1,145 @@
+"""The estimator of Yoneoka, Omae, Henmi and Eguchi (2023), and their comparators M1 and M3."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pybridge.core.data import Floats, Mask
+from pybridge.synthesis.local import Local, inflation
+from pybridge.synthesis.studies import Studies
+
+# A model is collinear if earlier ones leave less than this share of its score's variance.
+COLLINEAR = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Combined slopes, and what later steps need to know of the method behind them.
+
+    `respond(k, slopes, means)` is the change in `coef`, to first order, for changes (p × M) in
+    study k's slopes and in its differences of class means. `scale(q)` gives the factor that turns
+    the score into log odds where the outcome has variance q (NaN if none can), and its derivative
+    by the score's variance. `se` is set where the method has standard errors of its own.
+    """
+
+    coef: Floats
+    respond: Callable[[int, Floats, Floats], Floats]
+    scale: Callable[[float], tuple[float, float]] = lambda q: (1.0, 0.0)
+    weights: Floats | None = None
+    se: Floats | None = None
+    between: Floats | float = 0.0
+    diagnostics: Mapping[str, float] = field(default_factory=dict)
+
+
+class Span:
+    """The scores of the models, as a basis. Of collinear models, the first listed is kept."""
+
+    def __init__(self, local: Local, slopes: Floats) -> None:
+        self.slopes, self.loadings = slopes, local.covariance @ slopes
+        self.variances = local.score_variances(slopes)
+        self.gram = slopes.T @ self.loadings
+        self.kept = _independent(self.gram, self.variances)
+
+    def solve(self, right: Floats) -> Floats:
+        """(BᵀSB)⁻¹ `right`, with 0 for the models not kept."""
+        solution, sd = np.zeros(right.shape), np.sqrt(self.variances[self.kept])
+        correlation = self.gram[self.kept][:, self.kept] / np.outer(sd, sd)
+        solution[self.kept] = (np.linalg.solve(correlation, (right[self.kept].T / sd).T).T / sd).T
+        return solution
+
+    def weights(self, target: Floats) -> Floats:
+        """The paper's equation 3, for the difference of class means `target`."""
+        return self.solve(self.slopes.T @ target)
+
+    def respond(self, target: Floats, k: int, slopes: Floats, targets: Floats) -> Floats:
+        """The change in `weights(target)` for changes in study k's slopes and in the target."""
+        weights = self.weights(target)
+        right = self.slopes.T @ targets - weights[k] * self.loadings.T @ slopes
+        right[k] += (target - self.loadings @ weights) @ slopes
+        return self.solve(right)
+
+
+def _independent(gram: Floats, variances: Floats) -> Mask:
+    rest, kept = gram.copy(), np.zeros(len(gram), dtype=bool)
+    for k, variance in enumerate(variances):
+        if variance > 0 and rest[k, k] > COLLINEAR * variance:
+            kept[k] = True
+            rest -= np.outer(rest[k], rest[k] / rest[k, k])
+    return kept
+
+
+def difference_variances(studies: Studies) -> Floats:
+    """The sampling variance of each reported difference of class means."""
+    return studies.sd1**2 / studies.n_events + studies.sd0**2 / studies.n_nonevents
+
+
+def pool_differences(studies: Studies, delta: str) -> tuple[Floats, Floats, Floats]:
+    """Per term: the pooled difference of class means (NaN if no study reports it), each study's
+    share in it, and the variance between studies (DerSimonian and Laird's, under "random")."""
+    differences = studies.mean1 - studies.mean0
+    known = ~np.isnan(differences)
+    differences, count = np.where(known, differences, 0.0), known.sum(axis=1)
+    weights, between = known.astype(float), np.zeros(len(known))
+    if delta != "mean":
+        several = count > 1
+        variances = np.where(known, difference_variances(studies), np.inf)[several]
+        if delta == "random":
+            w, d = 1 / variances, differences[several]
+            total = w.sum(axis=1)
+            scatter = np.sum(w * (d - (np.sum(w * d, axis=1) / total)[:, None]) ** 2, axis=1)
+            excess = np.maximum(scatter - (count[several] - 1), 0)
+            between[several] = excess / (total - np.sum(w * w, axis=1) / total)
+        weights[several] = 1 / (variances + between[several, None])
+    shares = weights / np.where(count > 0, weights.sum(axis=1), np.nan)[:, None]
+    return np.sum(shares * differences, axis=1), shares, between
+
+
+def fit_auc(local: Local, studies: Studies, delta: str) -> Fit:
+    """The weighted sum of the models' scores with the largest binormal AUC."""
+    difference, shares, between = pool_differences(studies, delta)
+    span = Span(local, studies.slopes)
+    weights = span.weights(difference)
+    coef = studies.slopes @ weights
+
+    def respond(k: int, slopes: Floats, means: Floats) -> Floats:
+        pooled = np.where(shares[:, [k]] > 0, shares[:, [k]] * means, 0.0)
+        return weights[k] * slopes + studies.slopes @ span.respond(difference, k, slopes, pooled)
+
+    def scale(q: float) -> tuple[float, float]:
+        within = 1 - q * float(difference @ coef)
+        return (1 / within, q / within**2) if within > 0 else (np.nan, np.nan)
+
+    return Fit(coef, respond, scale, weights, between=between)
+
+
+def fit_mean(local: Local, studies: Studies) -> Fit:
+    """M1: each slope averaged over the studies that report it."""
+    count = studies.reported.sum(axis=1)
+    coef = studies.slopes.sum(axis=1) / count
+
+    def scale(q: float) -> tuple[float, float]:
+        # Slopes from different models count what correlated terms share more than once. The class
+        # means that each model implies show by how much.
+        factors = inflation(local.score_variances(studies.slopes), q)
+        implied = local.covariance @ studies.slopes / factors * studies.reported
+        gap = float(implied.sum(axis=1) / count @ coef)
+        variance = float(local.score_variances(coef))
+        if variance == 0:
+            return 1.0, 0.0
+        within = variance - q * gap**2
+        return (gap / within if min(gap, within) > 0 else np.nan), 0.0
+
+    return Fit(coef, lambda k, slopes, means: slopes / count[:, None], scale)
+
+
+def fit_best(studies: Studies) -> Fit:
+    """M3: the first of the models with the best reported AUC."""
+    best = int(np.argmax(np.nan_to_num(studies.auc, nan=-1.0)))
+    weights = (np.arange(len(studies.auc)) == best).astype(float)
+    coef = studies.slopes[:, best] + (np.nan if np.isnan(studies.auc[best]) else 0.0)
+    return Fit(
+        coef,
+        lambda k, slopes, means: slopes if k == best else np.zeros(slopes.shape),
+        weights=weights,
+    )

@@ -1,0 +1,100 @@
+"""What a synthesis takes from the local cohort: its moments, and an intercept."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pybridge.core.data import Floats
+from pybridge.core.link import expit, logit
+
+BLOCK_ROWS = 4096
+# A spread this small beside the mean is rounding error.
+CONSTANT = 1e-12
+# Keeps the correlation matrix of collinear terms invertible.
+LEAST_SHRINKAGE = 1e-5
+
+
+@dataclass(frozen=True, eq=False)
+class Local:
+    """The moments of the terms over the `n` complete rows. A constant term has covariances 0."""
+
+    n: int
+    mean: Floats
+    covariance: Floats
+
+    @classmethod
+    def of(cls, columns: Sequence[Floats] | Floats) -> "Local":
+        """From one array per term, such as the transpose of a data matrix."""
+        p = len(columns)
+        n, origin, sums, products = 0, np.zeros(p), np.zeros(p), np.zeros((p, p))
+        for block in _complete_blocks(columns):
+            if n == 0:  # Sums of squares about a point within the data lose no digits.
+                origin = block.mean(axis=1)
+            block -= origin[:, None]
+            n, sums = n + block.shape[1], sums + block.sum(axis=1)
+            products += block @ block.T
+        offset = sums / max(n, 1)
+        covariance = (products - np.outer(sums, offset)) / max(n - 1, 1)
+        varies = covariance.diagonal() > (CONSTANT * origin) ** 2
+        return cls(n, origin + offset, covariance * np.outer(varies, varies))
+
+    def select(self, terms: np.ndarray) -> "Local":
+        return Local(self.n, self.mean[terms], self.covariance[terms][:, terms])
+
+    @cached_property
+    def sd(self) -> Floats:
+        return np.sqrt(self.covariance.diagonal())
+
+    @cached_property
+    def correlation(self) -> Floats:
+        """The correlations, shrunk towards 0 by their sampling error (Schäfer and Strimmer)."""
+        scale = np.where(self.sd > 0, self.sd, np.inf)
+        between = self.covariance / np.outer(scale, scale)
+        np.fill_diagonal(between, 0.0)
+        pairs = np.outer(self.sd > 0, self.sd > 0) & ~np.eye(len(scale), dtype=bool)
+        squares = between[pairs] ** 2
+        noise, total = np.sum((1 - squares) ** 2) / self.n, np.sum(squares)
+        shrinkage = max(noise / total, LEAST_SHRINKAGE) if noise < total else 1.0
+        return (1 - shrinkage) * between + np.eye(len(scale))
+
+    def score_variances(self, slopes: Floats) -> Floats:
+        """The variance of the score of each column of `slopes`; 0 if it is rounding error."""
+        variances = np.sum(slopes * (self.covariance @ slopes), axis=0)
+        return np.where(variances > CONSTANT * (self.sd @ np.abs(slopes)) ** 2, variances, 0.0)
+
+
+def _complete_blocks(columns: Sequence[Floats] | Floats) -> Iterator[Floats]:
+    """Copies (terms × rows) of the complete rows, few enough at a time to stay in the cache."""
+    for start in range(0, len(columns[0]), BLOCK_ROWS):
+        block = np.array([column[start : start + BLOCK_ROWS] for column in columns], dtype=float)
+        complete = ~np.isnan(block.sum(axis=0))
+        if complete.any():
+            yield block if complete.all() else block[:, complete]
+
+
+def inflation(score_variance: Floats, q: float) -> Floats:
+    """1 + qD², where D² is the variance within a class of calibrated log odds.
+
+    Their total variance is D² + qD⁴, for q = π(1 − π). The factor turns the slopes of a linear
+    probability model, over q, into logistic ones.
+    """
+    return (1 + np.sqrt(1 + 4 * q * score_variance)) / 2
+
+
+def intercept_for(columns: Sequence[Floats], coef: Floats, prevalence: float) -> float:
+    """The intercept that makes the mean risk `prevalence`: Newton's method within a bracket."""
+    score = np.concatenate([coef @ block for block in _complete_blocks(columns)])
+    wanted = float(logit(prevalence))
+    low, high, intercept = wanted - score.max(), wanted - score.min(), wanted - score.mean()
+    for _ in range(200):
+        risk = expit(score + intercept)
+        mean = risk.mean()
+        low, high = (low, intercept) if mean > prevalence else (intercept, high)
+        with np.errstate(all="ignore"):
+            step = (wanted - logit(mean)) * mean * (1 - mean) * len(risk) / (risk @ (1 - risk))
+        if abs(step) < 1e-9:
+            return float(intercept + step)
+        intercept = intercept + step if low < intercept + step < high else (low + high) / 2
+    return float(intercept)

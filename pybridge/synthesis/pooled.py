@@ -1,0 +1,143 @@
+"""The default synthesis: one full model, of which each published model is a projection.
+
+Terms are standardised, with correlations R. Divided by `inflation`, logistic slopes become those
+of a linear probability model, γ, which omitted terms change by an exact rule: a model on the terms
+J estimates R_JJ⁻¹ R_J· γ. Generalised least squares pools the studies under that rule.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pybridge.core.data import Floats, Mask
+from pybridge.synthesis.estimators import Fit, fit_mean
+from pybridge.synthesis.local import Local, inflation
+from pybridge.synthesis.shrinkage import shrink
+from pybridge.synthesis.studies import Studies
+
+# The usual rule of thumb, as the least size of a study that does not give its own.
+EVENTS_PER_TERM = 10
+# The least share of the score's variance that lies within the classes; an AUC above 0.99999.
+LEAST_WITHIN = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """One study: `observed` = `design` γ + an error with covariance `noise`."""
+
+    terms: Mask
+    observed: Floats
+    design: Floats
+    inverse: Floats
+    noise: Floats
+
+
+class LeastSquares:
+    """The generalised least squares fit, with `extra` × R_JJ⁻¹ added to each study's noise."""
+
+    def __init__(self, parts: list[Projection], extra: Floats) -> None:
+        pairs = zip(parts, extra, strict=True)
+        self.parts = parts
+        self.precisions = [np.linalg.inv(part.noise + more * part.inverse) for part, more in pairs]
+        self.pulls = [part.design.T @ w for part, w in zip(parts, self.precisions, strict=True)]
+        pulled = list(zip(self.pulls, parts, strict=True))
+        self.information = np.sum([pull @ part.design for pull, part in pulled], axis=0)
+        self.covariance = np.linalg.inv(self.information)
+        score = np.sum([pull @ part.observed for pull, part in pulled], axis=0)
+        self.estimate = np.linalg.solve(self.information, score)
+
+    def heterogeneity(self) -> float:
+        """The further multiple of R_JJ⁻¹ that the studies' disagreement calls for, by moments."""
+        freedom = sum(len(part.observed) for part in self.parts) - len(self.estimate)
+        scatter = slope = 0.0
+        for part, precision, pull in zip(self.parts, self.precisions, self.pulls, strict=True):
+            residual = part.observed - part.design @ self.estimate
+            scatter += residual @ precision @ residual
+            slope += np.sum((precision - pull.T @ self.covariance @ pull) * part.inverse)
+        return (scatter - freedom) / slope if scatter > freedom > 0 else 0.0
+
+
+def fit_pooled(local: Local, studies: Studies) -> Fit:
+    """Terms that are constant locally cannot be pooled in this way, and get their plain mean."""
+    plain, varies = fit_mean(local, studies), local.sd > 0
+    useful = studies.reported[varies].any(axis=0)
+    local, studies = local.select(varies), studies.select(varies, useful)
+    if (studies.slopes == studies.slopes[:, :1]).all():  # One model: there is nothing to pool.
+        return Fit(plain.coef, plain.respond)
+
+    q, correlation = studies.outcome_variance, local.correlation
+    variances = local.score_variances(studies.slopes)
+    factors = inflation(variances, q)
+    parts, sizes = _projections(local, studies, factors)
+    mismatch = _mismatch(local, studies, variances, sizes / q)
+
+    # Where a study's correlations differ from the local ones, so does what its slopes pick up of
+    # the terms that it omits.
+    pilot = LeastSquares(parts, np.zeros(len(parts))).estimate
+    difference = correlation @ pilot
+    omitted = np.array([difference @ pilot - difference[p.terms] @ p.design @ pilot for p in parts])
+    extra = mismatch * np.maximum(omitted, 0)
+    heterogeneity = LeastSquares(parts, extra).heterogeneity()
+    fit = LeastSquares(parts, extra + heterogeneity)
+    mean, covariance, gain = shrink(fit.estimate, fit.information, correlation)
+
+    within = 1 - q * float(local.score_variances(mean / local.sd))
+    back = 1 / (max(within, LEAST_WITHIN) * local.sd)
+    coef, se = plain.coef.copy(), np.full(len(varies), np.nan)
+    coef[varies], se[varies] = back * mean, back * np.sqrt(covariance.diagonal())
+    place = np.cumsum(useful) - 1
+
+    def respond(k: int, slopes: Floats, means: Floats) -> Floats:
+        change = plain.respond(k, slopes, means)
+        if useful[k]:
+            i = place[k]
+            observed = (slopes[varies] * local.sd[:, None] / factors[i])[parts[i].terms]
+            change[varies] = back[:, None] * (gain @ fit.pulls[i] @ observed)
+        return change
+
+    diagnostics = {"heterogeneity": heterogeneity, "mismatch": mismatch, "within": within}
+    return Fit(coef, respond, se=se, diagnostics=diagnostics)
+
+
+def _projections(
+    local: Local, studies: Studies, factors: Floats
+) -> tuple[list[Projection], Floats]:
+    """The studies on the common scale, and their sizes: given, implied by their standard errors,
+    or else assumed."""
+    parts, spreads, sizes = [], [], studies.size
+    for k, terms in enumerate(studies.reported.T):
+        rows, unit = local.correlation[terms], local.sd[terms] / factors[k]
+        inverse = np.linalg.inv(rows[:, terms])
+        noise = inverse / factors[k]  # Of a study of size 1.
+        parts.append(
+            Projection(terms, studies.slopes[terms, k] * unit, inverse @ rows, inverse, noise)
+        )
+        spreads.append(studies.se[terms, k] * unit / np.sqrt(noise.diagonal()))
+        if np.isnan(sizes[k]) and not np.isnan(spreads[k]).all():
+            sizes[k] = 1 / np.nanmean(spreads[k] ** 2)
+    unknown = np.isnan(sizes)
+    if unknown.all():
+        least = EVENTS_PER_TERM * studies.reported.sum(axis=0).max()
+        sizes[:] = max(local.n * studies.outcome_variance, least)
+    else:
+        sizes[unknown] = sizes[~unknown].min()
+    spreads = [np.where(np.isnan(s), m**-0.5, s) for s, m in zip(spreads, sizes, strict=True)]
+    scaled = zip(parts, spreads, strict=True)
+    return [replace(part, noise=part.noise * np.outer(s, s)) for part, s in scaled], sizes
+
+
+def _mismatch(local: Local, studies: Studies, score_variances: Floats, rows: Floats) -> float:
+    """The variance of a correlation between populations, beyond sampling error.
+
+    Studies do not print correlations, but their class means and SDs give the variance of each term
+    and of their score, whose logarithm varies twice as much under a Wishart law.
+    """
+    q = studies.outcome_variance
+    separation = np.where(studies.reported, (studies.mean1 - studies.mean0) * studies.slopes, 0)
+    within = separation.sum(axis=0)
+    of_terms = studies.variance(np.nan_to_num(studies.share, nan=0.5))
+    theirs = np.vstack([of_terms, np.where(within > 0, within + q * within**2, np.nan)])
+    ours = np.vstack([np.tile(local.sd[:, None] ** 2, len(rows)), score_variances])
+    # Half the squared log ratio for small gaps, but bounded, so that no one term can dominate.
+    excess = 2 * ((theirs - ours) / (theirs + ours)) ** 2 - 1 / local.n - 1 / rows
+    return 0.0 if np.isnan(excess).all() else max(float(np.nanmean(excess)), 0.0)

@@ -1,0 +1,115 @@
+"""Which of the given models enter a synthesis, and whether they suffice for the method."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from pybridge.core.data import Mask, missing_columns
+from pybridge.core.design import Design
+from pybridge.core.errors import InputError, listing
+from pybridge.core.modelset import ModelSet
+from pybridge.synthesis.estimators import difference_variances
+from pybridge.synthesis.studies import Studies
+
+MISSING_TERMS = ("error", "project", "drop")
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """`names`, `studies` and `reduced` are of the models that enter; `listed` also has their
+    duplicates. A `reduced` model has lost terms, and its slopes are still to be projected."""
+
+    design: Design
+    names: list[str]
+    listed: list[str]
+    studies: Studies
+    reduced: Mask
+    notes: tuple[str, ...] = ()
+
+    def keep(self, models: Mask, *notes: str) -> "Selection":
+        """Only these models, and the terms that they use."""
+        terms = self.studies.reported[:, models].any(axis=1)
+        design = self.design.subset(_where(self.design.terms, terms))
+        studies, notes = self.studies.select(terms, models), (*self.notes, *notes)
+        names = _where(self.names, models)
+        return Selection(design, names, self.listed, studies, self.reduced[models], notes)
+
+
+def _where(labels: list[str] | tuple[str, ...], chosen: Mask) -> list[str]:
+    return [label for label, is_chosen in zip(labels, chosen, strict=True) if is_chosen]
+
+
+def select(models: ModelSet, frame: pd.DataFrame, missing_terms: str) -> Selection:
+    nothing = np.zeros(len(models.models), dtype=bool)
+    selection = Selection(models.design, models.names, models.names, Studies.of(models), nothing)
+    if lacking := models.design.lacking(frame):
+        selection = _without_terms(selection, frame, lacking, missing_terms)
+    return _without_duplicates(selection)
+
+
+def _without_terms(
+    given: Selection, frame: pd.DataFrame, lacking: list[str], missing_terms: str
+) -> Selection:
+    studies, absent = given.studies, np.isin(given.design.terms, lacking)
+    affected, left = studies.reported[absent].any(axis=0), studies.reported & ~absent[:, None]
+    if missing_terms == "error":
+        raise InputError(
+            f"{missing_columns(frame, lacking)} To do without, pass missing_terms='project' or "
+            f"'drop' (--missing-terms), which affects {listing(_where(given.names, affected))}."
+        )
+    # Deleting a term would leave the others adjusted for it. Class means and SDs are not adjusted,
+    # so they justify a smaller model.
+    described = (~left | (studies.variance(0.5) > 0)).all(axis=0) & left.any(axis=0)
+    reduced = affected & described & (missing_terms == "project")
+    notes = []
+    for k in np.flatnonzero(affected):
+        terms = listing(_where(given.design.terms, absent & studies.reported[:, k]))
+        fate = "was projected onto its other terms" if reduced[k] else "was left out"
+        why = "" if reduced[k] or missing_terms == "drop" else (
+            ", and projecting it needs class means and SDs of other terms"
+        )  # fmt: skip
+        notes.append(f"{given.names[k]!r} {fate}: the data lack {terms}{why}.")
+    kept = ~affected | reduced
+    if not left[:, kept].any():
+        raise InputError(f"No model is left. {' '.join(notes)} Add those columns to the data.")
+    stale = np.where(reduced, np.nan, 1.0)
+    studies = studies._replace(reported=left, se=studies.se * stale, auc=studies.auc * stale)
+    listed = _where(given.names, kept)
+    return replace(given, studies=studies, reduced=reduced, listed=listed).keep(kept, *notes)
+
+
+def _without_duplicates(given: Selection) -> Selection:
+    """Models that are the same in every number are one study, which must not count twice."""
+    first: dict[bytes, int] = {}
+    numbers = np.nan_to_num(np.vstack(given.studies).T, nan=np.inf)
+    originals = [first.setdefault(row.tobytes(), k) for k, row in enumerate(numbers)]
+    notes = [
+        f"{given.names[k]!r} is a duplicate of {given.names[original]!r}, which counts once."
+        for k, original in enumerate(originals)
+        if original != k
+    ]
+    return given.keep(np.equal(originals, range(len(originals))), *notes) if notes else given
+
+
+def require_summaries(selection: Selection, method: str, delta: str) -> None:
+    """Refuse a method for which the studies did not publish enough."""
+    studies, terms = selection.studies, selection.design.terms
+    default = "The default method, 'pooled', needs only coefficients."
+    if method == "best" and np.isnan(studies.auc).all():
+        raise InputError(f"method='best' needs a reported auc, and no model has one. {default}")
+    if method != "auc":
+        return
+    known = ~np.isnan(studies.mean1 - studies.mean0)
+    if unknown := _where(terms, ~known.any(axis=1)):
+        raise InputError(
+            "method='auc' needs each term's class means (mean0 and mean1) from at least one study, "
+            f"and none gives them for {listing(unknown)}. {default}"
+        )
+    unweighted = known & ~(difference_variances(studies) > 0) & (known.sum(axis=1) > 1)[:, None]
+    if delta != "mean" and unweighted.any():
+        raise InputError(
+            f"delta={delta!r} weights the studies by sd0, sd1, n_events and n_nonevents, which are "
+            f"missing or 0 in {listing(_where(selection.names, unweighted.any(axis=0)))} for "
+            f"{listing(_where(terms, unweighted.any(axis=1)))}. Add them, or use delta='mean'."
+        )

@@ -1,0 +1,112 @@
+"""The check of the paper's Assumption 1: each study's covariates against the local ones."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pybridge.core.data import Floats, Mask
+from pybridge.core.errors import InputError
+from pybridge.synthesis.local import Local
+from pybridge.synthesis.studies import Studies
+
+# Cohorts are recruited by age, so that it alone can double, mean and spread, in the same unit.
+AGE = re.compile(r"(?<![a-z])age(?![a-z])", re.IGNORECASE)
+LARGE_SHIFT = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Shift:
+    """`mean` and `sd` are the studies' (p × K), NaN where they were not published."""
+
+    terms: Sequence[str]
+    names: Sequence[str]
+    local: Local
+    mean: Floats
+    sd: Floats
+
+    @classmethod
+    def of(
+        cls,
+        terms: Sequence[str],
+        names: Sequence[str],
+        local: Local,
+        studies: Studies,
+        prevalence: float | None,
+    ) -> "Shift":
+        """The assumption is about each class, so a study's are mixed at the local prevalence if
+        that is known. One class stands in for the other if only one was published."""
+        share = np.nan_to_num(studies.share, nan=0.5) if prevalence is None else prevalence
+        pairs = [("mean0", "mean1"), ("mean1", "mean0"), ("sd0", "sd1"), ("sd1", "sd0")]
+        given = studies._asdict()
+        full = studies._replace(
+            **{a: np.where(np.isnan(given[a]), given[b], given[a]) for a, b in pairs}
+        )
+        mean = share * full.mean1 + (1 - share) * full.mean0
+        return cls(terms, names, local, mean, np.sqrt(full.variance(share)))
+
+    @property
+    def gap(self) -> Floats:
+        """The standardised mean difference, study minus local."""
+        ours = self.local.sd[:, None] ** 2
+        spread = np.sqrt((np.where(np.isnan(self.sd), ours, self.sd**2) + ours) / 2)
+        return (self.mean - self.local.mean[:, None]) / np.where(spread > 0, spread, np.nan)
+
+    @property
+    def sd_ratio(self) -> Floats:
+        return self.sd / np.where(self.local.sd > 0, self.local.sd, np.nan)[:, None]
+
+    def suspect(self) -> Mask:
+        """Where a gap looks like another unit: case mix moves a mean by a few SDs at most, whereas
+        a unit multiplies the mean and the SD alike."""
+        mean, sd, n = self.local.mean[:, None], self.local.sd[:, None], self.local.n
+        with np.errstate(all="ignore"):
+            of_means, of_sds = np.log(self.mean / mean), np.log(self.sd_ratio)
+            # Without an SD, a ratio of means tells only for a quantity that stays well off zero.
+            of_sds = np.where(np.isnan(self.sd) & (np.abs(mean) > sd / 2), of_means, of_sds)
+            factor, alike = np.abs(of_means), of_sds * np.sign(of_means)
+            gap = np.abs(self.gap)
+            is_age = np.array([[bool(AGE.search(term))] for term in self.terms])
+            fivefold = np.minimum(factor, alike) > np.log(5)
+            twofold = (factor > np.log(1.8)) & (alike > factor / 2) & (gap > 2.5) & ~is_age
+            spread_alone = (np.abs(of_sds) > np.log(15)) & (self.sd > 0) & (n >= 30)
+        # A share, however rare here or there, has no unit.
+        is_binary = np.isclose(sd**2 * (n - 1) / n, mean * (1 - mean), rtol=1e-6, atol=0)
+        is_share = is_binary & (self.mean >= 0) & (self.mean <= 1)
+        return (fivefold | twofold | spread_alone | (gap > 10)) & (sd > 0) & ~is_share
+
+    def require_same_units(self) -> None:
+        found = np.argwhere(self.suspect())
+        if not len(found):
+            return
+        first = {j: k for j, k in found[::-1]}
+        lines = [
+            f"{self.terms[j]!r} has {_described(self.mean[j, k], self.sd[j, k])} in "
+            f"{self.names[k]!r} but {_described(self.local.mean[j], self.local.sd[j])} in the data"
+            for j, k in sorted(first.items())[:5]
+        ]
+        raise InputError(
+            f"The units seem to differ: {'; '.join(lines)}. Convert the data or the model to one "
+            "unit. If the populations really differ that much, pass check_units=False "
+            "(--no-check-units)."
+        )
+
+    def table(self) -> pd.DataFrame:
+        k, j = np.nonzero(~np.isnan(self.mean.T))
+        labels = [np.array(self.names, dtype=object)[k], np.array(self.terms, dtype=object)[j]]
+        columns = {
+            "mean": self.mean[j, k],
+            "local_mean": self.local.mean[j],
+            "sd": self.sd[j, k],
+            "local_sd": self.local.sd[j],
+            "shift": self.gap[j, k],
+            "sd_ratio": self.sd_ratio[j, k],
+            "suspect_unit": self.suspect()[j, k],
+        }
+        return pd.DataFrame(columns, pd.MultiIndex.from_arrays(labels, names=["model", "term"]))
+
+
+def _described(mean: float, sd: float) -> str:
+    return f"mean {mean:.3g}" + ("" if np.isnan(sd) else f" (SD {sd:.3g})")

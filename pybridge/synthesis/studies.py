@@ -1,0 +1,99 @@
+"""What the studies published, as arrays."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pybridge.core.data import Floats, Mask
+from pybridge.core.logistic import fit_logistic, with_intercept
+from pybridge.core.model import PER_STUDY, PER_TERM, Model
+from pybridge.core.modelset import ModelSet
+from pybridge.performance.auc import auc
+
+
+class Studies(NamedTuple):
+    """K studies on p terms. The first seven fields are p × K and the rest have length K.
+
+    `slopes` is 0 where `reported` is False. Every other field is NaN where it was not published.
+    """
+
+    slopes: Floats
+    reported: Mask
+    se: Floats
+    mean0: Floats
+    mean1: Floats
+    sd0: Floats
+    sd1: Floats
+    auc: Floats
+    n_events: Floats
+    n_nonevents: Floats
+    intercept: Floats
+
+    @classmethod
+    def of(cls, models: ModelSet) -> "Studies":
+        by_term = {key: models.per_term(key) for key in PER_TERM}
+        by_study = {key: models.per_study(key) for key in (*PER_STUDY, "intercept")}
+        # Papers print a small standard error as 0.00, which tells nothing of its size.
+        for values in (by_term["se"], by_study["n_events"], by_study["n_nonevents"]):
+            values[values <= 0] = np.nan
+        return cls(models.slopes, models.reported, **by_term, **by_study)
+
+    @property
+    def share(self) -> Floats:
+        """Each study's share of events."""
+        return self.n_events / (self.n_events + self.n_nonevents)
+
+    @property
+    def size(self) -> Floats:
+        """n₁n₀/(n₁ + n₀), to which a study's precision is proportional."""
+        return self.share * self.n_nonevents
+
+    @property
+    def outcome_variance(self) -> float:
+        """π(1 − π) in the studies; without counts, its mean over all π."""
+        known = self.share[~np.isnan(self.share)]
+        return float(np.mean(known * (1 - known))) if len(known) else 1 / 6
+
+    def variance(self, share: Floats | float) -> Floats:
+        """Each term's variance in each study, were `share` of its patients events."""
+        between = share * (1 - share) * (self.mean1 - self.mean0) ** 2
+        return share * self.sd1**2 + (1 - share) * self.sd0**2 + between
+
+    def select(self, terms: Any = slice(None), studies: Any = slice(None)) -> "Studies":
+        return Studies(*((a[terms] if a.ndim == 2 else a)[..., studies] for a in self))
+
+    def models(self, terms: Sequence[str], names: Sequence[str]) -> list[Model]:
+        """One model per study, from studies that published everything."""
+        fields, labels = self._asdict(), np.array(terms, dtype=object)
+
+        def model(k: int, has: Mask) -> Model:
+            by_term = {
+                key: dict(zip(labels[has], fields[key][has, k], strict=True))
+                for key in ("slopes", *PER_TERM)
+            }
+            counts: dict[str, Any] = {
+                key: int(fields[key][k]) for key in ("n_events", "n_nonevents")
+            }
+            return Model(
+                by_term.pop("slopes"), self.intercept[k], names[k], auc=float(self.auc[k]),
+                **by_term, **counts,
+            )  # fmt: skip
+
+        return [model(k, has) for k, has in enumerate(self.reported.T)]
+
+
+def publish(samples: Sequence[tuple[Floats, Floats]], reported: Mask) -> Studies:
+    """Fit a logistic model to each sample (x, y) on its column of `reported`, and summarise it."""
+    by_term = np.full((6, *reported.shape), np.nan)
+    by_study = np.empty((4, len(samples)))
+    for k, (every_term, y) in enumerate(samples):
+        x = every_term[:, reported[:, k]]
+        fit = fit_logistic(with_intercept(x), y)
+        x0, x1 = x[y == 0], x[y == 1]
+        by_term[:, reported[:, k], k] = (
+            fit.coef[1:], np.sqrt(fit.covariance.diagonal()[1:]),
+            x0.mean(axis=0), x1.mean(axis=0), x0.std(axis=0, ddof=1), x1.std(axis=0, ddof=1),
+        )  # fmt: skip
+        by_study[:, k] = auc(y, x @ fit.coef[1:]), len(x1), len(x0), fit.coef[0]
+    return Studies(np.nan_to_num(by_term[0]), reported, *by_term[1:], *by_study)

@@ -1,0 +1,89 @@
+"""Standard errors by the delta method, and the synthesis without each study in turn.
+
+The R twin is r_reference/pooled_uncertainty.R. Both start from the moments of the cohort that the
+same backend returned, so the patient rows are neither kept nor read again.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from pybridge.core.data import Floats
+from pybridge.synthesis.compute import combine, correlations, scale_of
+from pybridge.synthesis.estimators import Span, difference_variances
+from pybridge.synthesis.local import Local, inflation
+from pybridge.synthesis.studies import Studies
+
+
+def standard_errors(
+    local: Mapping[str, Any],
+    studies: Mapping[str, Any],
+    method: str,
+    delta: str,
+    prevalence: float | None,
+) -> dict[str, Floats]:
+    """Of the coefficients and the weights; NaN where they rest on a study of unknown precision."""
+    cohort, published = Local(**local), Studies(**studies)
+    fit = combine(cohort, published, method, delta)
+    span, target = Span(cohort, published.slopes), cohort.covariance @ fit.coef
+    scale, steepness = scale_of(fit, prevalence)
+    coef, weights = np.zeros(len(target)), np.zeros(len(span.kept))
+    for k in range(len(weights)):
+        slopes, means = _errors(cohort, published, k, fit.between)
+        change = fit.respond(k, slopes, means)
+        if method != "best":
+            weights += np.sum(span.respond(target, k, slopes, cohort.covariance @ change) ** 2, 1)
+        if steepness:
+            change = change + np.outer(fit.coef, 2 * steepness / scale * target @ change)
+        coef += np.sum((scale * change) ** 2, axis=1)
+    se = np.sqrt(coef)
+    if fit.se is not None:
+        se = np.where(np.isnan(se + fit.se), se, fit.se)
+    return {"coef": se, "weights": np.where(span.kept, np.sqrt(weights), np.nan)}
+
+
+def _errors(local: Local, studies: Studies, k: int, between: Any) -> tuple[Floats, Floats]:
+    """The errors of study k's slopes and class mean differences, as multiples of independent
+    standard normal variables: those of linear discriminant analysis, resized to what it reports."""
+    terms, q = studies.reported[:, k], studies.outcome_variance
+    sd, count = local.sd[terms], int(terms.sum())
+    standardised = studies.slopes[terms, k] * sd
+    factor = inflation(local.score_variances(studies.slopes[:, k]), q)
+    inverse = np.linalg.inv(local.correlation[terms][:, terms])
+    root = np.linalg.cholesky(inverse + q / factor * np.outer(standardised, standardised))
+    unit = np.where(sd > 0, sd, np.nan)[:, None]
+
+    def resized(errors: Floats, assumed: Floats, reported: Floats) -> Floats:
+        stated = reported[terms, k, None] / np.linalg.norm(errors, axis=1, keepdims=True)
+        return errors * np.where(np.isnan(stated), assumed / np.sqrt(studies.size[k]), stated)
+
+    slopes, means = np.zeros((2, len(terms), 3 * count))
+    of_slopes = np.hstack([root, np.sqrt(factor - 1) * root])
+    slopes[terms, : 2 * count] = resized(of_slopes, 1 / unit, studies.se)
+    of_means = np.linalg.inv(root).T
+    means[terms, :count] = resized(of_means, unit, np.sqrt(difference_variances(studies)))
+    means[terms, 2 * count :] = np.diag(np.sqrt(between * terms)[terms])
+    return slopes, means
+
+
+def leave_one_out(
+    local: Mapping[str, Any],
+    studies: Mapping[str, Any],
+    method: str,
+    delta: str,
+    prevalence: float | None,
+    coef: Floats,
+) -> dict[str, Floats]:
+    """A column of coefficients per study left out, and the correlation of its score with `coef`'s.
+    Both are NaN where the other studies do not suffice for the method."""
+    cohort, published = Local(**local), Studies(**studies)
+    without = np.zeros(published.slopes.shape)
+    for k, others in enumerate(~np.eye(without.shape[1], dtype=bool)):
+        terms = published.reported[:, others].any(axis=1)
+        if terms.any():
+            fit = combine(cohort.select(terms), published.select(terms, others), method, delta)
+            without[terms, k] = scale_of(fit, prevalence)[0] * fit.coef
+        if not terms.any() or np.isnan(without[:, k]).any():
+            without[:, k] = np.nan
+    return {"coef": without, "correlation": correlations(cohort, without, coef)}

@@ -1,0 +1,206 @@
+# Combine published logistic models for a cohort without outcomes. Needs pooled*.R beside it.
+#
+# Yoneoka, Omae, Henmi and Eguchi (2023), "Area under the curve-optimized synthesis of prediction
+# models from a meta-analytical perspective". Written from the paper.
+#
+# columns  a data frame or list with one numeric vector per term.
+# studies  a list. Terms x studies: slopes (0 where a study lacks the term), reported (logical),
+#          se, mean0, mean1, sd0, sd1. Per study: auc, n_events, n_nonevents. NA where unpublished;
+#          all but slopes may be left out.
+# reduced  the studies that have lost terms, and are to be projected onto the rest.
+#
+# Entries of the result are left out from the step at which the input proves unusable.
+combine_lp <- function(columns, studies, method = "pooled", delta = "fixed", prevalence = NULL,
+                       reduced = FALSE) {
+  x <- do.call(cbind, unname(as.list(columns)))
+  if (anyNA(x)) x <- x[stats::complete.cases(x), , drop = FALSE]
+  out <- local <- combine_lp_moments(x)
+  if (local$n < 2) return(out)
+  studies <- combine_lp_complete(studies)
+  for (k in which(reduced)) studies$slopes[, k] <- combine_lp_project(local, studies, k)
+  out$slopes <- studies$slopes
+  if (anyNA(out$slopes)) return(out)
+
+  fit <- combine_lp_fit(local, studies, method, delta)
+  span <- combine_lp_span(local, studies$slopes)
+  out$scale <- combine_lp_scale(fit, prevalence)[1]
+  out$coef <- out$scale * fit$coef
+  out$weights <- if (is.null(fit$weights)) span$weights(local$covariance %*% fit$coef) else fit$weights
+  out$independent <- span$kept
+  out$score_sd <- sqrt(combine_lp_variances(local, studies$slopes))
+  out$correlation <- combine_lp_correlations(local, studies$slopes, fit$coef)
+  if (!is.null(prevalence) && !is.na(out$scale)) {
+    q <- prevalence * (1 - prevalence)
+    variance <- combine_lp_variances(local, out$coef)
+    gaps <- sqrt(variance) / combine_lp_inflation(variance, q) * c(1, out$correlation)
+    gaps[is.na(gaps)] <- 0
+    auc <- stats::pnorm(gaps / sqrt(2 * (1 - q * gaps^2)))
+    out$expected_auc <- auc[1]
+    out$auc_alone <- auc[-1]
+    score <- drop(x %*% out$coef)
+    excess <- function(intercept) mean(stats::plogis(score + intercept)) - prevalence
+    bracket <- stats::qlogis(prevalence) - rev(range(score)) + c(-1, 1)
+    out$intercept <- stats::uniroot(excess, bracket, tol = 1e-13)$root
+  }
+  c(out, fit$diagnostics)
+}
+
+combine_lp_moments <- function(x) {
+  covariance <- if (nrow(x) > 1) stats::cov(x) else diag(0, ncol(x))
+  mean <- colMeans(x)
+  constant <- which(sqrt(diag(covariance)) <= 1e-12 * abs(mean))
+  covariance[constant, ] <- covariance[, constant] <- 0
+  list(n = nrow(x), mean = mean, covariance = covariance)
+}
+
+combine_lp_complete <- function(studies) {
+  blank <- NA_real_ * studies[["slopes"]]
+  defaults <- c(
+    list(reported = studies[["slopes"]] != 0),
+    sapply(c("se", "mean0", "mean1", "sd0", "sd1"), function(name) blank, simplify = FALSE),
+    sapply(c("auc", "n_events", "n_nonevents"), function(name) blank[1, ], simplify = FALSE)
+  )
+  utils::modifyList(defaults, studies)
+}
+
+combine_lp_subset <- function(local, studies, terms, models) {
+  part <- function(a) if (is.matrix(a)) a[terms, models, drop = FALSE] else a[models]
+  covariance <- local$covariance[terms, terms, drop = FALSE]
+  list(local = list(n = local$n, covariance = covariance), studies = lapply(studies, part))
+}
+
+# The variance of the score of each column of slopes; 0 if it is rounding error.
+combine_lp_variances <- function(local, slopes) {
+  variances <- colSums(slopes * (local$covariance %*% slopes))
+  variances * (variances > 1e-12 * drop(sqrt(diag(local$covariance)) %*% abs(slopes))^2)
+}
+
+combine_lp_correlations <- function(local, slopes, coef) {
+  product <- combine_lp_variances(local, slopes) * combine_lp_variances(local, coef)
+  drop(coef %*% local$covariance %*% slopes) / sqrt(ifelse(product > 0, product, NA_real_))
+}
+
+# 1 + q D^2, for log odds of variance D^2 within a class and so D^2 + q D^4 in all.
+combine_lp_inflation <- function(variance, q) 0.5 + sqrt(0.25 + q * variance)
+
+# A fit has coef, and respond(k, slopes, means): the first-order change in coef for changes in study
+# k's slopes and mean differences. scale(q) turns its score into log odds, with its derivative.
+combine_lp_fit <- function(local, studies, method, delta) {
+  switch(method,
+    pooled = pooled_fit(local, studies),
+    auc = combine_lp_optimal(local, studies, delta),
+    mean = combine_lp_mean(local, studies),
+    best = combine_lp_best(studies),
+    stop("method must be pooled, auc, mean or best")
+  )
+}
+
+combine_lp_scale <- function(fit, prevalence) {
+  if (is.null(prevalence) || is.null(fit$scale)) c(1, 0) else fit$scale(prevalence * (1 - prevalence))
+}
+
+# Equation 3 as a function of the mean differences. Of collinear models the first listed is kept.
+combine_lp_span <- function(local, slopes) {
+  gram <- t(slopes) %*% local$covariance %*% slopes
+  sd <- sqrt(combine_lp_variances(local, slopes))
+  kept <- rep(FALSE, ncol(slopes))
+  divide <- function(right) {
+    solution <- 0 * as.matrix(right)
+    if (any(kept)) {
+      scaled <- as.matrix(right)[kept, , drop = FALSE] / sd[kept]
+      solution[kept, ] <- solve(stats::cov2cor(gram[kept, kept, drop = FALSE]), scaled) / sd[kept]
+    }
+    solution
+  }
+  for (k in which(sd > 0)) kept[k] <- 1 - sum(gram[, k] * divide(gram[, k])) / sd[k]^2 > 1e-6
+  weights <- function(target) drop(divide(crossprod(slopes, target)))
+  respond <- function(target, k, changes, targets) {
+    w <- weights(target)
+    right <- crossprod(slopes, targets - w[k] * local$covariance %*% changes)
+    right[k, ] <- right[k, ] + crossprod(target - local$covariance %*% slopes %*% w, changes)
+    divide(right)
+  }
+  list(kept = kept, weights = weights, respond = respond)
+}
+
+combine_lp_difference_variances <- function(studies) {
+  t(t(studies$sd1^2) / studies$n_events + t(studies$sd0^2) / studies$n_nonevents)
+}
+
+# Each term's difference of class means, pooled over the studies that report it.
+combine_lp_pool <- function(studies, delta) {
+  differences <- studies$mean1 - studies$mean0
+  variances <- combine_lp_difference_variances(studies)
+  shares <- 0 * studies$slopes
+  estimate <- between <- numeric(nrow(shares))
+  for (j in seq_along(estimate)) {
+    known <- !is.na(differences[j, ])
+    if (delta == "mean" || sum(known) < 2) {
+      estimate[j] <- mean(differences[j, known])
+      shares[j, known] <- 1 / sum(known)
+    } else {
+      unit <- mean(variances[j, known])  # metafor's thresholds are absolute.
+      fit <- metafor::rma.uni(differences[j, known] / sqrt(unit), variances[j, known] / unit,
+                              method = c(fixed = "EE", random = "DL")[[delta]])
+      estimate[j] <- fit$beta[1] * sqrt(unit)
+      between[j] <- fit$tau2 * unit
+      shares[j, known] <- stats::weights(fit) / 100
+    }
+  }
+  list(estimate = estimate, shares = shares, between = between)
+}
+
+combine_lp_optimal <- function(local, studies, delta) {
+  pooled <- combine_lp_pool(studies, delta)
+  span <- combine_lp_span(local, studies$slopes)
+  weights <- span$weights(pooled$estimate)
+  coef <- drop(studies$slopes %*% weights)
+  list(
+    coef = coef, weights = weights, between = pooled$between,
+    respond = function(k, slopes, means) {
+      means[pooled$shares[, k] == 0, ] <- 0
+      change <- span$respond(pooled$estimate, k, slopes, pooled$shares[, k] * means)
+      weights[k] * slopes + studies$slopes %*% change
+    },
+    scale = function(q) {
+      within <- 1 - q * sum(pooled$estimate * coef)
+      if (isTRUE(within > 0)) c(1 / within, q / within^2) else c(NA_real_, NA_real_)
+    }
+  )
+}
+
+# M1. For risks it is rescaled to the class means that the models imply.
+combine_lp_mean <- function(local, studies) {
+  count <- rowSums(studies$reported)
+  coef <- rowSums(studies$slopes) / count
+  scale <- function(q) {
+    variance <- combine_lp_variances(local, coef)
+    if (variance == 0) return(c(1, 0))
+    factors <- combine_lp_inflation(combine_lp_variances(local, studies$slopes), q)
+    implied <- sweep(local$covariance %*% studies$slopes, 2, factors, "/")
+    gap <- sum(coef * rowSums(implied * studies$reported) / count)
+    within <- variance - q * gap^2
+    c(if (gap > 0 && within > 0) gap / within else NA_real_, 0)
+  }
+  list(coef = coef, respond = function(k, slopes, means) slopes / count, scale = scale)
+}
+
+# M3.
+combine_lp_best <- function(studies) {
+  best <- which.max(studies$auc)[1]
+  list(
+    coef = studies$slopes[, best], weights = as.numeric(seq_along(studies$auc) == best),
+    respond = function(k, slopes, means) if (k == best) slopes else array(0, dim(slopes))
+  )
+}
+
+# The slopes that study k's class means and SDs imply for the terms left to it.
+combine_lp_project <- function(local, studies, k) {
+  terms <- studies$reported[, k]
+  own <- pooled_own_moments(studies, k)
+  sd <- sqrt(own$variance[terms])
+  covariance <- pooled_correlation(local)[terms, terms, drop = FALSE]
+  linear <- solve(covariance, own$difference[terms] / sd) / sd
+  within <- 1 - own$q * sum(own$difference[terms] * linear)
+  replace(studies$slopes[, k], terms, if (within > 0) linear / within else NA_real_)
+}

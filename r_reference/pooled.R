@@ -1,0 +1,167 @@
+# The default synthesis: one full model, of which each published model is a projection. Call it
+# through combine_lp(method = "pooled"), which describes the arguments.
+#
+# On standardised terms with correlations R, and on the scale of a linear probability model, a model
+# on the terms J estimates solve(R[J, J], R[J, ]) %*% gamma. The studies are pooled by generalised
+# least squares, and the estimate is shrunk by empirical Bayes.
+pooled_fit <- function(local, studies) {
+  plain <- combine_lp_mean(local, studies)[c("coef", "respond")]
+  varies <- diag(local$covariance) > 0
+  useful <- colSums(studies$reported & varies) > 0
+  part <- combine_lp_subset(local, studies, varies, useful)
+  local <- part$local
+  studies <- part$studies
+  if (sum(useful) < 2 || all(studies$slopes == studies$slopes[, 1])) return(plain)
+
+  q <- pooled_outcome_variance(studies)
+  sd <- sqrt(diag(local$covariance))
+  correlation <- pooled_correlation(local)
+  factors <- combine_lp_inflation(combine_lp_variances(local, studies$slopes), q)
+  views <- lapply(seq_along(factors), function(k) {
+    terms <- studies$reported[, k]
+    inverse <- solve(correlation[terms, terms, drop = FALSE])
+    unit <- sd[terms] / factors[k]
+    list(terms = terms, inverse = inverse, design = inverse %*% correlation[terms, , drop = FALSE],
+         y = studies$slopes[terms, k] * unit, se = studies$se[terms, k] * unit,
+         unit_variance = diag(inverse) / factors[k])
+  })
+  sizes <- pooled_sizes(views, studies, local$n * q)
+  for (k in seq_along(views)) {
+    se <- ifelse(is.na(views[[k]]$se), sqrt(views[[k]]$unit_variance / sizes[k]), views[[k]]$se)
+    views[[k]]$noise <- stats::cov2cor(views[[k]]$inverse) * outer(se, se)
+  }
+
+  # Other correlations in a study change what its slopes pick up of the terms that it omits.
+  mismatch <- pooled_mismatch(local, studies, q, sizes / q)
+  pilot <- pooled_gls(views, 0)$estimate
+  extra <- mismatch * vapply(views, function(view) {
+    omitted <- pilot - replace(0 * pilot, view$terms, view$design %*% pilot)
+    sum(omitted * correlation %*% omitted)
+  }, 0)
+  heterogeneity <- pooled_heterogeneity(views, pooled_gls(views, extra))
+  fit <- pooled_gls(views, extra + heterogeneity)
+  posterior <- pooled_shrink(fit$estimate, fit$information, correlation)
+
+  within <- 1 - q * combine_lp_variances(local, posterior$mean / sd)
+  back <- 1 / (max(within, 0.05) * sd)
+  list(
+    coef = replace(plain$coef, varies, back * posterior$mean),
+    se = replace(NA_real_ * plain$coef, varies, back * sqrt(diag(posterior$covariance))),
+    diagnostics = list(heterogeneity = heterogeneity, mismatch = mismatch, within = within),
+    respond = function(k, slopes, means) {
+      change <- plain$respond(k, slopes, means)
+      if (!useful[k]) return(change)
+      i <- sum(useful[seq_len(k)])
+      y <- (slopes[varies, , drop = FALSE] * sd / factors[i])[views[[i]]$terms, , drop = FALSE]
+      change[varies, ] <- back * posterior$gain %*% crossprod(fit$weighted[[i]], y)
+      change
+    }
+  )
+}
+
+# The local correlations, shrunk towards 0 by their sampling error (Schaefer and Strimmer 2005).
+pooled_correlation <- function(local) {
+  varies <- diag(local$covariance) > 0
+  shrunk <- diag(length(varies))
+  if (sum(varies) < 2) return(shrunk)
+  observed <- stats::cov2cor(local$covariance[varies, varies])
+  r <- observed[upper.tri(observed)]
+  shrinkage <- min(max(sum((1 - r^2)^2) / local$n / sum(r^2), 1e-5), 1)
+  shrunk[varies, varies] <- (1 - shrinkage) * observed + shrinkage * diag(sum(varies))
+  shrunk
+}
+
+# pi (1 - pi) in the studies; without counts, its mean over all pi.
+pooled_outcome_variance <- function(studies) {
+  q <- studies$n_events * studies$n_nonevents / (studies$n_events + studies$n_nonevents)^2
+  if (all(is.na(q))) 1 / 6 else mean(q, na.rm = TRUE)
+}
+
+# n1 n0 / n for each study: given, implied by its standard errors, or else assumed.
+pooled_sizes <- function(views, studies, local_size) {
+  implied <- vapply(views, function(view) 1 / mean(view$se^2 / view$unit_variance, na.rm = TRUE), 0)
+  sizes <- 1 / (1 / studies$n_events + 1 / studies$n_nonevents)
+  sizes <- ifelse(is.na(sizes), implied, sizes)
+  known <- sizes[!is.na(sizes)]
+  assumed <- if (length(known)) min(known) else max(local_size, 10 * colSums(studies$reported))
+  replace(sizes, is.na(sizes), assumed)
+}
+
+# The mean differences and total variances of the terms in study k.
+pooled_own_moments <- function(studies, k) {
+  share <- studies$n_events[k] / (studies$n_events[k] + studies$n_nonevents[k])
+  if (is.na(share)) share <- 0.5
+  difference <- studies$mean1[, k] - studies$mean0[, k]
+  within <- share * studies$sd1[, k]^2 + (1 - share) * studies$sd0[, k]^2
+  q <- share * (1 - share)
+  list(q = q, difference = difference, variance = within + q * difference^2)
+}
+
+# The variance of a correlation between populations, from how far each study's variances (of its
+# terms and of its score) are from the local ones, beyond sampling error.
+pooled_mismatch <- function(local, studies, q, rows) {
+  excess <- unlist(lapply(seq_along(rows), function(k) {
+    own <- pooled_own_moments(studies, k)
+    separation <- sum((own$difference * studies$slopes[, k])[studies$reported[, k]])
+    theirs <- c(own$variance, if (isTRUE(separation > 0)) separation + q * separation^2 else NA)
+    ours <- c(diag(local$covariance), combine_lp_variances(local, studies$slopes[, k]))
+    2 * ((theirs - ours) / (theirs + ours))^2 - 1 / local$n - 1 / rows[k]
+  }))
+  max(0, mean(excess, na.rm = TRUE), na.rm = TRUE)
+}
+
+pooled_gls <- function(views, extra) {
+  precisions <- Map(function(view, more) chol2inv(chol(view$noise + more * view$inverse)), views, extra)
+  weighted <- Map(function(view, precision) precision %*% view$design, views, precisions)
+  total <- function(name) Reduce(`+`, Map(function(view, w) crossprod(w, view[[name]]), views, weighted))
+  information <- total("design")
+  covariance <- chol2inv(chol(information))
+  list(estimate = drop(solve(information, total("y"), tol = 0)), information = information,
+       covariance = covariance, precisions = precisions, weighted = weighted)
+}
+
+# DerSimonian and Laird's moment estimate, for a between-study covariance of tau^2 solve(R[J, J]).
+pooled_heterogeneity <- function(views, fit) {
+  freedom <- sum(vapply(views, function(view) length(view$y), 0)) - length(fit$estimate)
+  if (freedom == 0) return(0)
+  sums <- Reduce(`+`, Map(function(view, precision, w) {
+    residual <- view$y - view$design %*% fit$estimate
+    hat <- precision - w %*% fit$covariance %*% t(w)
+    c(sum(residual * precision %*% residual), sum(diag(hat %*% view$inverse)))
+  }, views, fit$precisions, fit$weighted))
+  max(0, (sums[1] - freedom) / sums[2])
+}
+
+# The posterior under normal priors of several shapes and sizes, averaged by marginal likelihood.
+pooled_shrink <- function(estimate, information, correlation) {
+  upper <- chol(information)
+  squares <- chol2inv(upper) + tcrossprod(estimate)
+  spectrum <- eigen(correlation, symmetric = TRUE)
+  root_of_power <- function(power) sweep(spectrum$vectors, 2, spectrum$values^(power / 2), "*")
+  slope_scales <- sqrt(diag(squares) + 0.5 * mean(diag(squares)))
+  difference_scales <- sqrt(diag(correlation %*% squares %*% correlation))
+  roots <- c(
+    lapply(c(0, 2, 4, 6), function(power) slope_scales * root_of_power(power)),
+    lapply(c(0, 1), function(power) solve(correlation, difference_scales * root_of_power(power)))
+  )
+  sizes <- 2^seq(-4, 2, by = 0.5)
+
+  # A row per direction in which both the prior and the errors are independent; a column per size.
+  fits <- lapply(roots, function(root) {
+    parts <- svd(upper %*% root / sqrt(sum(root * correlation %*% root)))
+    z <- drop(crossprod(parts$u, upper %*% estimate))
+    prior <- outer(parts$d^2, sizes^2)
+    axes <- backsolve(upper, parts$u)
+    kept <- prior / (1 + prior)
+    evidence <- colSums(matrix(stats::dnorm(z, 0, sqrt(1 + prior), log = TRUE), length(z)))
+    list(axes = axes, kept = kept, means = axes %*% (kept * z), log_weight = evidence + log(sizes^2))
+  })
+  weights <- sapply(fits, `[[`, "log_weight")
+  weights <- proportions(exp(weights - max(weights)))
+  means <- do.call(cbind, lapply(fits, `[[`, "means"))
+  mean <- drop(means %*% c(weights))
+  gain <- Reduce(`+`, lapply(seq_along(fits), function(i) {
+    fits[[i]]$axes %*% (drop(fits[[i]]$kept %*% weights[, i]) * t(fits[[i]]$axes))
+  }))
+  list(mean = mean, gain = gain, covariance = gain + (means - mean) %*% (c(weights) * t(means - mean)))
+}
