@@ -78,7 +78,8 @@ def train_bagged(
 def _near_misses(cohort: Labelled, targets: Sequence[Target]) -> Mask:
     """The pairs that general knowledge would have taken for matches, or nearly."""
     x, pattern = scoring.patterns(apply_rules(cohort.variables, targets))
-    return (scoring.knowledge(x)[pattern] >= NEAR_MISS) & ~cohort.is_match
+    is_near = (scoring.knowledge(x) >= NEAR_MISS) & ~x[:, TREE_RULES.index("outshone")]
+    return is_near[pattern] & ~cohort.is_match
 
 
 def _taught(

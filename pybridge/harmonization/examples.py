@@ -67,7 +67,8 @@ def _examples(
     is_number = (target.concept.kind or (kinds and kinds[0][0])) == "number"
     # Built-in words are judged by the built-in rules.
     words = [word for word in here["word"] if word not in entries() and tells("word", word, 2)]
-    refused = [name_key(v.name) for v in near_misses]
+    # One cohort's odd use of a common name proves nothing.
+    refused = Counter(name_key(v.name) for v in near_misses)
     return Examples(
         count=len(matches),
         kind=kinds[0][0] if kinds else "",
@@ -75,7 +76,9 @@ def _examples(
         numbered=kept(key for key in here["full_name"] if tells("full_name", key, 2)),
         labels=kept(labels),
         words=kept(words),
-        refused=kept(key for key in refused if len(key) > 1 and not here["name"][key]),
+        refused=kept(
+            key for key, n in refused.items() if len(key) > 1 and n > 1 + 2 * here["name"][key]
+        ),
         medians=tuple(sorted({v.median for v in matches if is_number and abs(v.median) > 0})),
     )
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from pybridge.harmonization.knowledge import Concept
+from pybridge.harmonization.knowledge import Concept, tolerated
 from pybridge.harmonization.reading import Phrase, Reading
 
 # A meaning is a built-in variable, a marker, or a quote sign and the stem of any other word.
@@ -25,7 +25,7 @@ class Mention(NamedTuple):
 
 
 def sense_of(phrases: Iterable[Phrase]) -> Sense:
-    return frozenset(min(phrase.meanings) for phrase in phrases)
+    return frozenset(min(phrase.meanings) for phrase in phrases if not phrase.aside)
 
 
 def triggers(meanings: Iterable[str]) -> set[str]:
@@ -74,19 +74,21 @@ def mention(
         if not is_own[place]
         and (phrase.names or not phrase.neutral)
         and phrase.key not in own_words
+        and phrase.names != {"outcome"}
         and not (phrase.markers and phrase.markers <= harmless)
     ]
     main = [(place, phrase) for place, phrase in others if not phrase.aside]
     against = bool((concept.against - own_words) & reading.grams)
+    marks = [(i, p.aside) for i, p in others if p.markers and p.key not in tolerated(concept.kind)]
     if not any(is_own):
-        marked = any(phrase.markers for _, phrase in main)
+        marked = not all(is_aside for _, is_aside in marks)
         return no_mention(reading)._replace(marked=marked, against=against)
     own = [i for i, phrase in enumerate(phrases) if is_own[i] and (phrase.names or share < 1)]
     first = (own or [is_own.index(True)])[0]
     after = [place for place, _ in main if place > first]
     # A marker that comes long after the mention qualifies something else.
-    reach = after[1] if len(after) > 1 else len(phrases)
-    marked = any(phrase.markers and place <= reach for place, phrase in main)
+    reach = min([first + 5, *after[1:2]])
+    marked = any(place <= reach and not is_aside for place, is_aside in marks)
     is_partial = share >= 0.5 or (any(len(phrase.key) == 3 for phrase in phrases) and share == 0)
     return Mention(
         says=share == 1,
@@ -95,8 +97,11 @@ def mention(
         plain=not main,
         wordy=len(main) >= 3,
         marked=marked,
-        marked_aside=not marked and any(phrase.markers for _, phrase in others),
+        marked_aside=bool(marks) and not marked,
         against=against,
-        rival=any(phrase.names and (place < first or share < 1) for place, phrase in main),
+        rival=any(
+            phrase.names and (share < 1 or (place < first and not phrase.aside))
+            for place, phrase in others
+        ),
         shared=any(phrase.names and place > first for place, phrase in main),
     )

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 
 from pybridge.harmonization.knowledge import Concept, concepts, tokens
 from pybridge.harmonization.units import spellings
-from pybridge.harmonization.vocabulary import Entry, entries, expand
+from pybridge.harmonization.vocabulary import Entry, entries, expand, known_words
 
 LONGEST_TEXT = 400
 LONGEST_PHRASE = 6
@@ -55,7 +55,7 @@ def read(text: str, is_name: bool, unlike: frozenset[str] = frozenset()) -> Read
     grams: set[str] = set()
     units: list[tuple[bool, str]] = []
     for number, part in enumerate(_ASIDE.split(text[:LONGEST_TEXT])):
-        words = [word for token in tokens(part) for word in expand(token, is_name)]
+        words = _words(part, is_name)
         found = _phrases(words, aside=number % 2 == 1)
         for phrase in found:
             if unit := spellings().get(phrase.key):
@@ -71,6 +71,18 @@ def read(text: str, is_name: bool, unlike: frozenset[str] = frozenset()) -> Read
     _drop_beaten(phrases, unlike)
     unit_name = max(reversed(units), key=lambda unit: unit[0])[1] if units else ""
     return Reading(tuple(phrases), frozenset(grams), unit_name)
+
+
+def _words(text: str, is_name: bool) -> list[tuple[str, bool]]:
+    """Capitals part the words of SysBP but not those of SBPavg: take the reading that knows more."""
+    options = [
+        [word for token in tokens(spelling) for word in expand(token, is_name)]
+        for spelling in dict.fromkeys([text, text.lower()] if is_name else [text])
+    ]
+    known = known_words()
+    return max(
+        options, key=lambda words: sum(len(w) - 0.5 for w, sure in words if sure and w in known)
+    )
 
 
 def _phrases(words: list[tuple[str, bool]], aside: bool) -> list[Phrase]:

@@ -17,7 +17,7 @@ from pybridge.harmonization.mentions import Mention, mention, no_mention, trigge
 from pybridge.harmonization.profiles import Variable
 from pybridge.harmonization.reading import LONGEST_TEXT, Reading, read
 from pybridge.harmonization.targets import Target, numbers_in
-from pybridge.harmonization.units import conversion
+from pybridge.harmonization.units import conversion, median_ranges
 
 # Each rule, and the words in which it is given as a reason.
 RULES = {
@@ -46,7 +46,7 @@ RULES = {
     "kind_clash": "the type does not fit",
     "in_range": "the median fits",
     "out_of_range": "the median fits no usual unit",
-    "odd_spread": "the spread is unusual",
+    "unusual": "the values are unusual",
     "unit_fits": "the unit fits",
     "unit_clash": "the unit does not fit",
     "number_fits": "its number fits",
@@ -60,7 +60,7 @@ RULES = {
 }
 DOUBTS = (
     *("name_rival", "label_wordy", "label_rival", "label_silent", "shared", "marked", "against"),
-    *("kind_clash", "out_of_range", "odd_spread", "unit_clash", "name_refused", "outshone"),
+    *("kind_clash", "out_of_range", "unusual", "unit_clash", "name_refused", "outshone"),
     "number_clash",
 )
 FEW_ROWS = 25
@@ -157,17 +157,26 @@ class _Summary:
 
     def __init__(self, variables: Sequence[Variable]) -> None:
         self.type = np.array([v.type for v in variables])
-        self.n, self.n_values, self.median, self.iqr = np.array(
-            [(v.n, v.n_values, v.median, v.iqr) for v in variables], dtype=float
+        self.n, self.n_values, self.top_share, self.median, self.iqr = np.array(
+            [(v.n, v.n_values, v.top_share, v.median, v.iqr) for v in variables], dtype=float
         ).T
         self.whole = np.array([v.whole for v in variables])
-        self.words = {
+        self.categories = {
             number: words
             for number, v in enumerate(variables)
             if (
-                words := {squeeze(label or code) for code, label in v.levels if label or code > "A"}
+                words := [tokens(label or code) for code, label in v.levels if label or code >= "A"]
             )
         }
+
+
+def _levels_fit(categories: list[list[str]], concept: Concept) -> bool:
+    """Whether most categories are the concept's, if only by their first word: "dead, of cancer"."""
+    spellings = [{"".join(words), *(w for w in words[:1] if len(w) > 3)} for words in categories]
+    hits = [[bool(found & known) for found in spellings] for known in concept.levels.values()]
+    # "never, former, current" is as likely to be about drink as about smoking.
+    is_telling = len(hits) == 2 or any("smok" in "".join(words) for words in categories)
+    return is_telling and sum(map(any, hits)) >= 2 and sum(map(sum, hits)) > len(categories) / 2
 
 
 def _kind_rules(have: _Summary, concept: Concept) -> tuple[Mask, Mask]:
@@ -179,11 +188,13 @@ def _kind_rules(have: _Summary, concept: Concept) -> tuple[Mask, Mask]:
         return fits, ~is_number | (is_large & (values < fewest))
     if concept.kind == "identifier":
         is_measured = (is_number & ~have.whole & (values < have.n)) | (have.type == "date")
-        fits = (values >= 0.95 * have.n) & (values > 0) & (have.whole | (have.type == "text"))
+        # With a row per visit, every identifier occurs a few times.
+        is_even = (values > 12) & (have.top_share <= 0.01 + 2 / np.maximum(values, 1))
+        fits = ((values >= 0.95 * have.n) | is_even) & (have.whole | (have.type == "text"))
         return fits, is_measured | (is_large & (values <= 5))
     if concept.kind in ("binary", "category"):
         usual = max(len(concept.levels), 2) if concept.levels or concept.kind == "binary" else 12
-        return (values > 1) & (values <= usual + (usual > 2)), values > 2 * usual + 2
+        return (values > 1) & (values <= usual + 1), values > 2 * usual + 2
     if concept.kind == "date":
         return have.type == "date", is_large & (values <= 5)
     return np.zeros(len(values), dtype=bool), np.zeros(len(values), dtype=bool)
@@ -192,24 +203,22 @@ def _kind_rules(have: _Summary, concept: Concept) -> tuple[Mask, Mask]:
 def _value_rules(have: _Summary, target: Target) -> dict[str, Mask]:
     concept, median = target.concept, have.median
     fits, clash = _kind_rules(have, concept)
-    in_range, odd_spread, levels_fit = np.zeros((3, len(median)), dtype=bool)
+    in_range, unusual, levels_fit = np.zeros((3, len(median)), dtype=bool)
     for low, high in target.ranges:
         in_range |= (median >= low) & (median <= high)
     if concept.spread:
-        odd_spread = (have.iqr < concept.spread[0] * median) | (
-            have.iqr > concept.spread[1] * median
-        )
-    for number, words in have.words.items() if concept.levels else ():
-        hits = [words & spellings for spellings in concept.levels.values()]
-        # "never, former, current" is as likely to be about drink as about smoking.
-        is_telling = len(hits) == 2 or any("smok" in word for word in words)
-        levels_fit[number] = is_telling and sum(map(bool, hits)) >= 2
+        unusual = (have.iqr < concept.spread[0] * median) | (have.iqr > concept.spread[1] * median)
+    if concept.typical:
+        spans = median_ranges(concept, typical=True).values()
+        unusual |= np.logical_and.reduce([(median < low) | (median > high) for low, high in spans])
+    for number, categories in have.categories.items() if concept.levels else ():
+        levels_fit[number] = _levels_fit(categories, concept)
     return {
         "kind_fits": fits,
-        "kind_clash": clash | (have.type == "empty"),
+        "kind_clash": (clash & ~levels_fit) | (have.type == "empty"),
         "in_range": in_range & ~clash,
         "out_of_range": (concept.median is not None) & ~in_range & (np.abs(median) > 0),
-        "odd_spread": odd_spread,
+        "unusual": unusual,
         "levels_fit": levels_fit,
     }
 

@@ -20,7 +20,7 @@ Tree = tuple[Clause, ...]
 # General knowledge, as log odds that a variable is the target.
 BASE_LOG_ODDS = -6.5
 LOG_ODDS: dict[Clause, float] = {
-    ("named",): 5.0,
+    ("named",): 5.5,
     ("hinted",): 3.5,
     ("hinted", "~plain"): -0.8,
     ("plain",): 2.0,
@@ -42,16 +42,16 @@ LOG_ODDS: dict[Clause, float] = {
     ("number_clash",): -4.0,
     ("kind_clash",): -7.0,
     ("out_of_range",): -3.5,
-    ("odd_spread",): -1.2,
+    ("unusual",): -1.2,
     ("unit_clash",): -1.5,
     ("marked",): -6.0,
     ("marked_aside",): -0.8,
-    ("against",): -4.5,
+    ("against",): -6.0,
     ("name_rival",): -2.5,
     ("label_rival",): -3.0,
     ("label_silent",): -1.5,
     ("label_wordy",): -1.0,
-    ("shared",): -1.0,
+    ("shared",): -1.5,
     ("name_refused",): -2.5,
     ("outshone",): -2.0,
 }

@@ -1,5 +1,6 @@
 """Targets: the variables that are wanted, as their descriptions and their examples define them."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,7 +13,7 @@ from pybridge.core.errors import InputError, listing
 from pybridge.harmonization.knowledge import Concept, concepts, keys, squeeze, tokens
 from pybridge.harmonization.mentions import Sense, mention, sense_of
 from pybridge.harmonization.reading import read
-from pybridge.harmonization.units import Line, median_ranges
+from pybridge.harmonization.units import Line, conversion, find_unit, median_ranges
 
 MOST_TARGETS = 1_000
 YES_NO = keys("yes/no, no/yes, 0/1, 1/0, binary, true/false")
@@ -43,7 +44,7 @@ class Target:
     def concept(self) -> Concept:
         """The built-in variable that this is, or else a nameless one of the likeliest kind."""
         is_yes_no = squeeze(self.unit) in YES_NO
-        if known := _recognise(self.name, self.description):
+        if known := _recognise(self.name, self.description, "" if is_yes_no else self.unit):
             return replace(known, kind="binary") if is_yes_no else known
         if is_yes_no and not self.description:
             return concepts()["outcome"]
@@ -56,17 +57,22 @@ class Target:
         if self.concept.name:
             return (frozenset([self.concept.name]),)
         described = read(self.description, False).content
-        whole = sense_of(phrase for phrase in described if not phrase.aside)
-        others = [sense_of(read(name, True).content) for name in (self.name, *self.examples.names)]
-        others += [sense_of(read(label, False).content) for label in self.examples.labels]
-        if len(initials := "".join(word[0] for word in tokens(self.description.split("(")[0]))) > 2:
-            others.append(frozenset([f"'{initials}"]))
-        others += [
-            sense_of([p]) for p in described if p.aside and p.key.upper() in self.description
+        whole, by_name = sense_of(described), sense_of(read(self.name, True).content)
+        initials = "".join(word[0] for word in tokens(self.description.split("(")[0]))
+        short = [p.key for p in described if p.aside and p.key.upper() in self.description]
+        acronyms = [frozenset([f"'{word[:7]}"]) for word in (initials, *short) if len(word) > 2]
+        seen = Counter(sense_of(read(name, True).content) for name in self.examples.names)
+        seen.update(sense_of(read(label, False).content) for label in self.examples.labels)
+        # One example that reads as a built-in variable, or as a scrap of a word, is an accident.
+        learnt = [
+            sense
+            for sense, count in seen.items()
+            if len(sense) <= 3
+            and (count > 1 or any(meaning[0] == "'" and len(meaning) > 3 for meaning in sense))
         ]
         # "diabetes" alone does not name "family history of diabetes", whatever it was called.
-        kept = [sense for sense in others if not (sense < whole and sense <= concepts().keys())]
-        return tuple(dict.fromkeys(filter(None, [whole, *kept])))
+        kept = [s for s in (by_name, *learnt) if not (s < whole and s <= concepts().keys())]
+        return tuple(dict.fromkeys(filter(None, [whole, *acronyms, *kept])))
 
     @cached_property
     def own_words(self) -> frozenset[str]:
@@ -88,15 +94,16 @@ class Target:
     @cached_property
     def ranges(self) -> list[Line]:
         """Where the median may lie: by general knowledge, or near that of an example."""
-        seen = [(min(m / 1.4, m * 1.4), max(m / 1.4, m * 1.4)) for m in self.examples.medians]
-        return [*median_ranges(self.concept).values(), *seen]
+        usual = [*median_ranges(self.concept).values()]
+        new = [m for m in self.examples.medians if not any(low <= m <= high for low, high in usual)]
+        return usual + [(min(m / 1.4, m * 1.4), max(m / 1.4, m * 1.4)) for m in new]
 
 
 def numbers_in(text: str) -> frozenset[str]:
     return frozenset(token.lstrip("0") for token in tokens(text) if token.isdigit())
 
 
-def _recognise(name: str, description: str) -> Concept | None:
+def _recognise(name: str, description: str, unit: str) -> Concept | None:
     """The built-in variable that a target plainly is: "Systolic BP" is one, "Change in BP" is not."""
     if (same := concepts().get(name)) and description in ("", same.description):
         return same
@@ -109,12 +116,15 @@ def _recognise(name: str, description: str) -> Concept | None:
                 mention(text, concept, (frozenset([candidate]),), own_words)
                 for text in (by_name, by_description)
             )
-            if described.marked or described.against or described.rival:
+            converts = bool(unit and conversion(unit, concept.unit, concept))
+            is_foreign = concept.unit and find_unit(unit) and not converts
+            if described.marked or described.against or described.rival or is_foreign:
                 continue
             is_led = described.leads and (named.says or concept.kind == "number")
             if described.says and (described.plain or is_led):
                 return concept
-            if named.says and named.plain and not named.against:
+            is_borne_out = converts or not described.silent  # "alt" may be an altitude.
+            if named.says and named.plain and not named.against and is_borne_out:
                 return concept
     return None
 

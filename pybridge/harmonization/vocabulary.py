@@ -1,17 +1,19 @@
 """The words that the matcher knows, and how it finds them in names such as `totchol`."""
 
-import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
+from string import ascii_lowercase
 
 from rapidfuzz import process
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, LCSseq
 
-from pybridge.harmonization.knowledge import concepts, keys, table
+from pybridge.harmonization.knowledge import concepts, keys, ordinary_words, table
 from pybridge.harmonization.units import spellings
 
 LONGEST_GLUED = 32
+_COST = {1: 1.7, 2: 1.4}  # Of a known word of this length; longer ones cost 1.
+_NO_VOWELS = str.maketrans("", "", "aeiou")
 
 
 @dataclass
@@ -43,80 +45,92 @@ def entries() -> dict[str, Entry]:
 
 
 @cache
-def _plain_words() -> frozenset[str]:
-    """Words that are left whole. Some of them are part of a longer phrase and no more."""
-    return frozenset(entries()).union(*(concept.against for concept in concepts().values()))
+def known_words() -> frozenset[str]:
+    return ordinary_words().union(entries(), ascii_lowercase)
 
 
 @cache
-def _telling_words() -> list[str]:
-    """The words that name a variable or mark it, shortest first."""
-    telling = [key for key, entry in entries().items() if entry.names or entry.markers]
-    return sorted(telling, key=lambda key: (len(key), key))
+def _telling_words() -> dict[str, list[str]]:
+    """The single words that name a variable or mark it, shortest first, by their first letter."""
+    markers = ",".join(table("words")["markers"].values()).split(",")
+    spelled = [*markers, *(word for concept in concepts().values() for word in concept.spelled)]
+    single = keys(",".join(word for word in spelled if len(word.split()) == 1))
+    found = defaultdict(list)
+    for key in sorted(single, key=lambda key: (len(key), key)):
+        found[key[0]].append(key)
+    return dict(found)
 
 
-@cache
-def _shortenings() -> dict[str, str]:
-    """Words as people shorten them, cut off or without vowels, where only one thing can be meant."""
-    candidates = defaultdict(list)
-    for word in _telling_words():
-        skeleton = word[0] + re.sub("[aeiou]", "", word[1:])
-        for short in {skeleton, *(word[:end] for end in range(4, len(word)))}:
-            if len(short) >= 4 and short not in _plain_words():
-                candidates[short].append(word)
-    return {
-        short: words[0]
-        for short, words in candidates.items()
-        if all(entries()[word].names == entries()[words[0]].names for word in words)
-    }
+def _shortened_from(token: str) -> str:
+    """The word of which this is a misspelling, the start or the consonants, if only one is meant."""
+    words = _telling_words().get(token[0], [])
+    if len(token) >= 7 and (
+        slip := process.extractOne(token, words, scorer=OSA.distance, score_cutoff=1)
+    ):
+        return slip[0]
+    found = [word for word in words if _is_short_for(token, word)]
+    meant = entries()[found[0]].names if found else None
+    is_clear = all(entries()[word].names == meant or word.startswith(found[0]) for word in found)
+    return found[0] if found and is_clear else ""
+
+
+def _is_short_for(token: str, word: str) -> bool:
+    if word.startswith(token) or token == word[0] + word[1:].translate(_NO_VOWELS):
+        return True
+    is_near = len(token) >= 5 and token[:3] == word[:3] and len(word) <= 2 * len(token)
+    return is_near and LCSseq.similarity(token, word) == len(token)
 
 
 @lru_cache(maxsize=50_000)
 def expand(token: str, in_name: bool) -> tuple[tuple[str, bool], ...]:
     """The words in a token, each with whether it is certain or only a likely reading."""
-    known = _plain_words()
-    if token in known or len(token) < 3 or len(token) > LONGEST_GLUED or token.isdigit():
+    known = known_words()
+    if token in known or not 3 <= len(token) <= LONGEST_GLUED or token.isdigit():
         return ((token, True),)
     if len(token) > 3 and token.endswith("s") and token[:-1] in known:
         return ((token[:-1], True),)
-    if len(token) >= 8:
-        slip = process.extractOne(token, _telling_words(), scorer=OSA.distance, score_cutoff=1)
-        if slip:
-            return ((slip[0], True),)
     pieces = _segments(token)
-    if in_name and token in _shortenings() and max(map(len, pieces)) <= 2:
-        return ((_shortenings()[token], True),)
-    is_whole = all(piece in known for piece in pieces)
-    if is_whole and (in_name or min(map(len, pieces)) >= 4) and _is_telling(pieces):
+    is_whole = all(piece in known for piece in pieces) and _is_telling(pieces)
+    shortest, longest = min(map(len, pieces)), max(map(len, pieces))
+    word = _shortened_from(token) if len(token) >= 4 else ""
+    is_convincing = shortest >= 4 or (in_name and (longest >= 4 or (shortest > 1 and longest == 3)))
+    if is_whole and is_convincing and not (word.startswith(token) and longest < 4 < len(token) - 1):
         return tuple((piece, True) for piece in pieces)
-    if not in_name:
-        return ((token, True),)
-    if token in _shortenings():
-        return ((_shortenings()[token], len(token) >= 5),)
-    if _is_telling([piece for piece in pieces if len(piece) >= 3]):
-        return tuple((piece, len(piece) >= 6 or piece not in known) for piece in pieces)
+    if word and (in_name or (len(token) >= 7 and abs(len(word) - len(token)) <= 1)):
+        return ((word, len(token) >= 5),)
+    if in_name and is_whole:  # "dm" is a word in hxdm, and may be one in xdm.
+        return tuple((piece, len(piece) != 2 or shortest > 1) for piece in pieces)
+    if in_name and _is_telling([piece for piece in pieces if len(piece) >= 3]):
+        return tuple(
+            (piece, len(piece) >= (4 if place == 0 else 5) or piece not in known)
+            for place, piece in enumerate(pieces)
+        )
     return ((token, True),)
 
 
 def _is_telling(pieces: list[str]) -> bool:
-    """Two-letter words can be strung into almost anything, so many of them say nothing."""
-    found = [entries()[piece] for piece in pieces if len(piece) > 1 and piece in entries()]
-    short = sum(len(piece) <= 2 for piece in pieces)
-    return short <= 2 and any(entry.names or entry.hints or entry.markers for entry in found)
+    """One- and two-letter words can be strung into almost anything, so many of them say nothing."""
+    found = [(piece, entries()[piece]) for piece in pieces if len(piece) > 1 and piece in entries()]
+    short = [piece for piece in pieces if len(piece) <= 2]
+    return len(short) <= 2 and any(
+        entry.names or entry.markers or (entry.hints and (len(piece) > 2 or not entry.neutral))
+        for piece, entry in found
+    )
 
 
 def _segments(token: str) -> list[str]:
     """The cheapest split into known words and unknown runs of letters."""
-    known = _plain_words()
-    best: list[tuple[float, list[str]]] = [(0.0, [])]
+    known = known_words()
+    best: list[tuple[float, int]] = [(0.0, 0)]
     for end in range(1, len(token) + 1):
         options = []
         for start in range(end):
-            piece = token[start:end]
-            if piece in known:
-                cost = {1: 1.7, 2: 1.4}.get(len(piece), 1.0)
-            else:
-                cost = 1.3 + 0.5 * len(piece)
-            options.append((best[start][0] + cost, [*best[start][1], piece]))
+            size = end - start
+            cost = _COST.get(size, 1.0) if token[start:end] in known else 1.4 + 0.6 * size
+            options.append((best[start][0] + cost, start))
         best.append(min(options))
-    return best[-1][1]
+    pieces, end = [], len(token)
+    while end:
+        pieces.append(token[best[end][1] : end])
+        end = best[end][1]
+    return pieces[::-1]

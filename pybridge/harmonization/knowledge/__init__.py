@@ -81,6 +81,21 @@ def _concept(name: str, entry: dict[str, Any]) -> Concept:
 
 
 @cache
+def ordinary_words() -> frozenset[str]:
+    """Single words that mean no variable, but are known well enough to be left whole."""
+    against = (
+        entry.get("against", "") for file in _CONCEPT_FILES for entry in table(file).values()
+    )
+    listed = ",".join([table("words")["ordinary"], *against]).split(",")
+    return keys(",".join(word for word in listed if len(word.split()) == 1))
+
+
+@cache
+def tolerated(kind: str) -> frozenset[str]:
+    return keys(table("words")["tolerated"].get(kind, ""))
+
+
+@cache
 def yes_and_no() -> dict[str, frozenset[str]]:
     return {level: keys(words) for level, words in table("words")["levels"].items()}
 
