@@ -13,6 +13,7 @@ from pybridge.core.result import Provenance
 from pybridge.harmonization import scoring
 from pybridge.harmonization.examples import teach
 from pybridge.harmonization.matcher import BaggedMatcher
+from pybridge.harmonization.profiles import Variable
 from pybridge.harmonization.rules import apply_rules
 from pybridge.harmonization.scoring import TREE_RULES
 from pybridge.harmonization.targets import Target
@@ -36,14 +37,18 @@ def train_bagged(
     fold = draw_folds(len(cohorts), n_folds, rng) if n_folds > 1 else np.zeros(1, dtype=int)
     near = [_near_misses(cohort, targets) for cohort in cohorts]
     taught = [_taught(targets, cohorts, near, fold != number) for number in range(n_folds)]
-    rules = [apply_rules(c.variables, taught[k]) for c, k in zip(cohorts, fold, strict=True)]
+    # Each cohort also counts without its labels, as the next one may come without.
+    rules = [
+        np.concatenate([apply_rules(given, taught[k]) for given in (c.variables, _bare(c))])
+        for c, k in zip(cohorts, fold, strict=True)
+    ]
 
     # Pairs with the same rules and the same truth are one row, with a count for each cohort.
     x, pattern = scoring.patterns(np.concatenate(rules, axis=1))
     own = np.split(pattern, np.cumsum([len(c.variables) for c in cohorts])[:-1], axis=1)
     counts = np.array([
-        np.bincount((2 * patterns + cohort.is_match).ravel(), minlength=2 * len(x))
-        for patterns, cohort in zip(own, cohorts, strict=True)
+        np.bincount((2 * patterns + np.tile(c.is_match, (2, 1))).ravel(), minlength=2 * len(x))
+        for patterns, c in zip(own, cohorts, strict=True)
     ])  # fmt: skip
 
     trees, held_out = [], []
@@ -55,9 +60,9 @@ def train_bagged(
         ]
         bag = [tree for tree, _ in grown if tree is not None]
         scores = scoring.score(backend, x, TREE_RULES, bag)["score"].round(12)
-        held_out += [
-            (cohorts[i].is_match, *[scores[own[i]]] * 2) for i in np.flatnonzero(fold == number)
-        ]
+        for i in np.flatnonzero(fold == number):
+            as_given = scores[own[i][: len(targets)]]
+            held_out.append((cohorts[i].is_match, as_given, as_given))
         trees += bag
     matcher = BaggedMatcher(
         provenance=grown[0][1],
@@ -73,6 +78,10 @@ def train_bagged(
     tables.append(accuracy("cross-validation", targets, held_out))
     note = f"{len(trees)} trees; cross-validation in {n_folds} folds of whole cohorts."
     return replace(matcher, accuracy=pd.concat(tables, ignore_index=True), notes=(note,))
+
+
+def _bare(cohort: Labelled) -> list[Variable]:
+    return [replace(variable, label="") for variable in cohort.variables]
 
 
 def _near_misses(cohort: Labelled, targets: Sequence[Target]) -> Mask:

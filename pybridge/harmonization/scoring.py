@@ -24,6 +24,7 @@ LOG_ODDS: dict[Clause, float] = {
     ("hinted",): 3.5,
     ("hinted", "~plain"): -0.8,
     ("plain",): 2.0,
+    ("hinted", "plain", "kind_fits", "~in_range", "~out_of_range"): 1.0,  # No range can help.
     ("agreed",): 1.0,
     ("label_says", "label_leads"): 1.0,
     ("name_says",): 0.6,
