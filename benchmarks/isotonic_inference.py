@@ -1,6 +1,6 @@
 """Measure by simulation the error rates of isotonic tests, intervals and screening.
 
-python benchmarks/isotonic_inference.py tests|intervals|screening [--replicates N]
+python benchmarks/isotonic_inference.py tests|intervals|screening [--replicates N] [--family NAME]
 """
 
 import argparse
@@ -27,7 +27,7 @@ FITS = {
 
 def draw(rng, family, signal, weight):
     """Simulated outcomes, as arguments of `pb.isotonic`, and each row's true mean."""
-    if family == "normal":
+    if family in ("normal", "many weights"):
         y = signal + rng.normal(size=len(signal)) / np.sqrt(weight)
         return {"y": y, "weights": weight}, signal
     if family == "known variances":
@@ -46,14 +46,14 @@ def draw(rng, family, signal, weight):
     return {"y": y, "exposure": weight, "family": "poisson"}, rate
 
 
-def tests(rng, replicates):
+def tests(family, rng, replicates):
     """How often the 5% tests reject when there is no trend."""
     unequal = np.array([40.0, 400, 25, 150, 30, 300])
     designs = [
         ("normal", "4 levels, 23 rows", np.repeat(np.arange(4), [6, 6, 6, 5]), np.ones(23)),
         ("normal", "200 levels", np.arange(200), np.ones(200)),
         ("normal", "20 unequal levels", np.arange(40) // 2, np.geomspace(1, 100, 40)),
-        ("normal", "70 unequal levels", np.arange(70), np.geomspace(1, 100, 70)),
+        ("many weights", "70 unequal levels", np.arange(70), np.geomspace(1, 100, 70)),
         ("known variances", "6 unequal levels", np.arange(6), unequal),
         ("binomial", "6 unequal levels", np.arange(6), unequal),
         ("binomial", "200 rows of 0/1", np.arange(200), np.ones(200)),
@@ -61,7 +61,7 @@ def tests(rng, replicates):
         ("poisson", "100 sparse rows", np.arange(100), np.geomspace(0.1, 2, 100)),
         ("overdispersed", "100 rows", np.arange(100), rng.uniform(5, 20, 100)),
     ]
-    for family, design, x, weight in designs:
+    for design, x, weight in [row[1:] for row in designs if row[0] == family]:
         rejected = {"default": 0, "direction chosen": 0, "permutation": 0}
         for seed in range(replicates):
             given = draw(rng, family, np.zeros(len(x)), weight)[0]
@@ -74,15 +74,14 @@ def tests(rng, replicates):
         yield {"family": family, "design": design} | shares
 
 
-def intervals(rng, replicates):
+def intervals(family, rng, replicates):
     """How often the 95% intervals of all the groups cover their groups' true means."""
-    for family in ("normal", "binomial", "poisson", "overdispersed"):
-        for name, options in FITS.items():
-            row = {"family": family, "fit": name}
-            for shape, truth in TRUTHS.items():
-                covered = [covers(rng, family, truth, options) for _ in range(replicates)]
-                row[shape] = 100 * np.mean(covered)
-            yield row
+    for name, options in FITS.items():
+        row = {"family": family, "fit": name}
+        for shape, truth in TRUTHS.items():
+            covered = [covers(rng, family, truth, options) for _ in range(replicates)]
+            row[shape] = 100 * np.mean(covered)
+        yield row
 
 
 def covers(rng, family, truth, options):
@@ -96,33 +95,41 @@ def covers(rng, family, truth, options):
     return ((found["lower"] <= target) & (target <= found["upper"])).all()
 
 
-def screening(rng, replicates):
+def screening(family, rng, replicates):
     """How often noise is declared important, and how often three planted covariates come first."""
-    for family in ("normal", "binomial", "poisson"):
-        alarms = first = declared = 0
-        for seed in range(replicates):
-            data = pd.DataFrame(rng.normal(size=(400, 10))).add_prefix("x")
-            data["x3"] = 0.9 * data["x0"] + np.sqrt(0.19) * data["x3"]
-            signal = (data["x0"] - 0.8 * data["x1"] + 1.5 * (data["x2"] > 0)).to_numpy()
-            signal = signal * {"normal": 0.6, "binomial": 1.3, "poisson": 0.4}[family]
-            noise, planted = (
-                pb.screen(data, draw(rng, family, s, np.ones(400))[0]["y"], seed=seed)
-                for s in (0 * signal, signal)
-            )
-            alarms += bool(noise.important)
-            first += set(planted.importance.index[:3]) == {"x0", "x1", "x2"}
-            declared += {"x0", "x1", "x2"} <= set(planted.important)
-        yield {"family": family, "runs": replicates, "false alarms": alarms} | {
-            "planted come first": first,
-            "planted all declared": declared,
-        }
+    alarms = first = declared = 0
+    for seed in range(replicates):
+        data = pd.DataFrame(rng.normal(size=(400, 10))).add_prefix("x")
+        data["x3"] = 0.9 * data["x0"] + np.sqrt(0.19) * data["x3"]
+        signal = (data["x0"] - 0.8 * data["x1"] + 1.5 * (data["x2"] > 0)).to_numpy()
+        signal = signal * {"normal": 0.6, "binomial": 1.3, "poisson": 0.4}[family]
+        noise, planted = (
+            pb.screen(data, draw(rng, family, s, np.ones(400))[0]["y"], seed=seed)
+            for s in (0 * signal, signal)
+        )
+        alarms += bool(noise.important)
+        first += set(planted.importance.index[:3]) == {"x0", "x1", "x2"}
+        declared += {"x0", "x1", "x2"} <= set(planted.important)
+    yield {"family": family, "runs": replicates, "false alarms": alarms} | {
+        "planted come first": first,
+        "planted all declared": declared,
+    }
 
+
+FAMILIES = ["normal", "binomial", "poisson"]
+STUDIES = {
+    "tests": (tests, [*FAMILIES, "overdispersed", "known variances", "many weights"]),
+    "intervals": (intervals, [*FAMILIES, "overdispersed"]),
+    "screening": (screening, FAMILIES),
+}
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (tests, intervals, screening)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("study", choices=studies)
+    parser.add_argument("study", choices=STUDIES)
     parser.add_argument("--replicates", type=int, default=1000)
+    parser.add_argument("--family", action="append", help="run only this part; repeatable")
     asked = parser.parse_args()
-    rows = studies[asked.study](np.random.default_rng(0), asked.replicates)
-    print(pd.DataFrame(rows).round(1).to_string(index=False))
+    study, families = STUDIES[asked.study]
+    for family in asked.family or families:
+        rows = study(family, np.random.default_rng(0), asked.replicates)
+        print(pd.DataFrame(rows).round(1).to_string(index=False), end="\n\n", flush=True)

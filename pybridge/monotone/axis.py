@@ -42,7 +42,7 @@ class Axis:
         except InputError as error:
             raise InputError(
                 f"{error} For an ordered category, list its levels from first to last in order= "
-                "(--level, once for each, on the command line)."
+                "(--order on the command line)."
             ) from None
 
     def _level_positions(self, x: Any, levels: tuple[Any, ...]) -> Floats:

@@ -14,7 +14,7 @@ from pybridge.core.design import stack_columns
 from pybridge.core.errors import InputError, listing
 from pybridge.monotone.axis import Axis
 
-MOST_LEVELS, MOST_COVARIATES = 100, 2000
+MOST_LEVELS, MOST_COVARIATES, MOST_CELLS = 100, 2000, 20_000_000
 # An identifier with fewer values than this names sites or batches rather than patients.
 LEAST_UNITS = 30
 _IDENTIFIER = re.compile(
@@ -47,10 +47,10 @@ def read_covariates(
         labels = list(dict.fromkeys(column(frame, name).name for name in asked))
     if taken := [label for label in labels if label in reserved]:
         raise InputError(f"{listing(taken)} has another role. Remove it from the covariates.")
-    if len(labels) > MOST_COVARIATES:
+    if len(labels) > min(MOST_COVARIATES, MOST_CELLS // len(frame)):
         raise InputError(
-            f"At most {MOST_COVARIATES:,} covariates can be screened, not {len(labels):,}. Name "
-            "fewer in covariates=."
+            f"At most {MOST_COVARIATES:,} covariates and {MOST_CELLS:,} values can be screened, "
+            f"not {len(labels):,} in {len(frame):,} rows. Name fewer in covariates=."
         )
     columns, n_levels, axes, left_out = {}, [], {}, {}
     for label in labels:
@@ -76,11 +76,13 @@ def describe_left_out(left_out: dict[str, str]) -> str:
     return " ".join(f"Left out ({why}): {listing(names[why], 30)}." for why in reasons)
 
 
-def repeated_identifier(frame: pd.DataFrame, left_out: dict[str, str]) -> tuple[str, Any] | None:
+def repeated_identifier(
+    frame: pd.DataFrame, keep: Any, left_out: dict[str, str]
+) -> tuple[str, Any] | None:
     """The identifier, if any, that marks several rows as one patient's, and a code for each row."""
     for label in frame.columns:
         if left_out.get(str(label), "identifier") == "identifier" and _is_named_as_id(str(label)):
-            codes, found = pd.factorize(column(frame, label))
+            codes, found = pd.factorize(column(frame, label).iloc[keep])
             if LEAST_UNITS <= len(found) < np.count_nonzero(codes >= 0):
                 alone = len(found) + np.cumsum(codes < 0) - 1
                 return str(label), np.where(codes < 0, alone, codes)

@@ -12,7 +12,7 @@ from pybridge.core.options import fraction, one_of, whole_number
 from pybridge.core.resampling import draw_folds, resolve_seed
 from pybridge.monotone.grouping_kernel import fit_groups
 from pybridge.monotone.grouping_result import IsotonicFit
-from pybridge.monotone.observations import FAMILIES, Observations, observe
+from pybridge.monotone.observations import FAMILIES, MOST_TRIALS, Observations, observe
 from pybridge.monotone.partition import MOST_CUTS
 
 MOST_GROUPS, MOST_CV_GROUPS, FOLDS = 100, 10, 10
@@ -142,6 +142,8 @@ def _deal_events(
     if not is_binomial:
         dealt = rng.multinomial(events, np.full(FOLDS, 1 / FOLDS))
         return dealt.ravel().astype(float), np.repeat(at_risk / FOLDS, FOLDS)
+    if at_risk.sum() >= MOST_TRIALS:
+        raise InputError("A billion trials or more cannot be cross-validated. Give max_groups=k.")
     dealt_so_far = np.concatenate([[0], np.cumsum(np.rint(at_risk).astype(np.int64))])
     trials = np.diff((dealt_so_far[:, None] + np.arange(FOLDS)[::-1]) // FOLDS, axis=0)
     dealt = np.array(list(map(rng.multivariate_hypergeometric, trials, events)))
@@ -167,6 +169,8 @@ def _notes(data: Observations, output: Output, level: float) -> tuple[str, ...]:
         )
     if not output.number("exhaustive"):
         notes.append(f"The groups are the best among some {MOST_CUTS} cut points, not among all.")
+    if (output["size"] == 1).any():
+        notes.append("A group of one shows that row's own values; min_size would prevent it.")
     if len(data.weightless):
         notes.append(f"Rows without weight do not affect the fit: {len(data.weightless):,}.")
     return tuple(notes)

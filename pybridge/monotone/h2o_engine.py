@@ -29,8 +29,12 @@ def run_automl(arguments: dict[str, Any]) -> Output:
             "default engine needs neither."
         )
     flat = {key: value for key, value in arguments.items() if not isinstance(value, dict)}
-    # H2O's own variables can turn on cluster discovery.
-    variables = {key: value for key, value in os.environ.items() if not key.startswith("H2O_")}
+    # These variables can turn on cluster discovery.
+    variables = {
+        key: value
+        for key, value in os.environ.items()
+        if not key.startswith(("H2O_", "KUBERNETES_"))
+    }
     with tempfile.TemporaryDirectory(prefix="pybridge-h2o-") as scratch:
         folder = Path(scratch)
         np.savez(folder / "input.npz", **flat, **arguments["target"], **arguments["shuffles"])

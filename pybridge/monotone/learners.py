@@ -18,7 +18,7 @@ from pybridge.monotone.shuffles import Integers
 
 L1_RATIO, PENALTIES, PENALTY_PATIENCE = 0.5, np.geomspace(1, 0.01, 15), 3
 FOREST_TREES, MOST_ROWS_PER_TREE = 100, 2000
-MOST_ROUNDS, ROUND_PATIENCE, LEARNING_RATE = 300, 10, 0.1
+MOST_ROUNDS, ROUND_PATIENCE, LEARNING_RATE = 300, 10, 0.15
 
 LINKS: dict[str, Any] = {"normal": np.positive, "binomial": logit, "poisson": np.log}
 INVERSE_LINKS: dict[str, Any] = {"normal": np.positive, "binomial": expit, "poisson": np.exp}
@@ -37,14 +37,6 @@ class Training:
     def start(self) -> float:
         """The linear predictor without covariates."""
         return float(LINKS[self.family](np.average(self.y, weights=self.exposure)))
-
-    @property
-    def rows_per_tree(self) -> int:
-        return min(int(0.632 * len(self.y)), MOST_ROWS_PER_TREE)
-
-    @property
-    def leaf_size(self) -> int:
-        return 5 if self.family == "normal" else 10
 
     def newton(self, eta: Floats, rows: Any = slice(None)) -> tuple[Floats, Floats]:
         """The working residuals and weights of the rows whose linear predictor is `eta`."""
@@ -113,41 +105,30 @@ def _aic(data: Training, eta: Floats, df: Any) -> float:
 
 
 def forest(data: Training, rng: np.random.Generator) -> list[Any]:
-    """Regression trees on subsamples, with a third of the columns tried at each split."""
+    """Regression trees on bootstrap samples, with a third of the columns tried at each split."""
     x, n = data.x.astype(np.float32), len(data.y)
-    settings = {
-        "min_samples_leaf": data.leaf_size,
-        "max_features": -(-x.shape[1] // 3),
-        "random_state": np.random.RandomState(rng.integers(2**32)),
-    }
+    grower = _grower(data, rng)
     # Rows are drawn in proportion to their exposure, which is how ranger weights them.
     chances = data.exposure / data.exposure.sum() if np.ptp(data.exposure) else None
-    trees = []
-    for rows in rng.choice(n, (FOREST_TREES, data.rows_per_tree), p=chances):
-        trees.append(
-            DecisionTreeRegressor(**settings).fit(x[rows], data.y[rows], None, False).tree_
-        )
-    return trees
+    samples = rng.choice(n, (FOREST_TREES, min(int(0.632 * n), MOST_ROWS_PER_TREE)), p=chances)
+    return [grower.fit(x[rows], data.y[rows], check_input=False).tree_ for rows in samples]
 
 
 def boosting(data: Training, monotone: Integers, rng: np.random.Generator) -> list[Any]:
-    """Newton boosting of small trees on subsamples, until the other rows stop gaining from it.
+    """Newton boosting of small trees on half-samples, until the other rows stop gaining from it.
 
     A sum of monotone trees is monotone, so the constraints hold for the whole model.
     """
     x, n = data.x.astype(np.float32, order="C"), len(data.y)
-    settings = {
-        "max_depth": 3,
-        "min_samples_leaf": data.leaf_size,
-        "max_features": -(-x.shape[1] // 2),
-        "monotonic_cst": monotone if monotone.any() else None,
-        "random_state": np.random.RandomState(rng.integers(2**32)),
-    }
-    eta, trees, gains = np.full(n, data.start), [], [0.0]
+    grower = _grower(data, rng, max_depth=3, monotonic_cst=monotone if monotone.any() else None)
+    size = min(n // 2, MOST_ROWS_PER_TREE)
+    eta, trees, gains = np.full(n, data.start), list[Any](), [0.0]
     while len(trees) < MOST_ROUNDS and len(trees) - np.argmax(gains) < ROUND_PATIENCE:
-        rows, others = np.split(rng.permutation(n), [data.rows_per_tree])
+        order = rng.permutation(n)
+        rows, others = order[:size], order[size : 3 * size]
         residual, weight = data.newton(eta[rows], rows)
-        tree = DecisionTreeRegressor(**settings).fit(x[rows], residual, weight, False).tree_
+        weights = None if data.family == "normal" else weight
+        tree = grower.fit(x[rows], residual, weights, check_input=False).tree_
         # A Newton step on the log scale can overshoot far where few events are expected.
         tree.value[:] = LEARNING_RATE * tree.value.clip(-4, 4)
         previous, eta = eta[others], eta + tree.predict(x).ravel()
@@ -155,3 +136,12 @@ def boosting(data: Training, monotone: Integers, rng: np.random.Generator) -> li
         trees.append(tree)
         gains.append(gains[-1] + gain)
     return trees[: max(1, int(np.argmax(gains)))]
+
+
+def _grower(data: Training, rng: np.random.Generator, **more: Any) -> DecisionTreeRegressor:
+    return DecisionTreeRegressor(
+        min_samples_leaf=5 if data.family == "normal" else 10,
+        max_features=-(-data.x.shape[1] // 3),
+        random_state=np.random.RandomState(rng.integers(2**32)),
+        **more,
+    )

@@ -12,6 +12,7 @@ from pybridge.core.errors import InputError, listing
 from pybridge.monotone.axis import Axis
 
 FAMILIES = ("normal", "binomial", "poisson")
+MOST_TRIALS = 1e9  # NumPy deals events among no more.
 _ONLY_FOR = {
     "trials": ("binomial",),
     "event": ("binomial",),
@@ -105,7 +106,7 @@ def observe(
     if len(weightless):
         used = (weight > 0) & ~np.isnan(values["x"] + total)
         if not used.any():
-            raise InputError("Every complete row has a weight, exposure or trials of 0.")
+            raise InputError("Every complete row has zero weight, exposure or trials.")
     total, weight = total[used], weight[used]
     return Observations(
         family=family,
@@ -167,6 +168,7 @@ def _totals_and_weights(
         return y * weight, weight.copy()
     if family == "binomial":
         refuse("y", y > at_risk, "there cannot be more events than trials")
+        refuse("y", np.abs(y - np.rint(y)) > 1e-7, "events are whole. Give shares with weights=")
     refuse("y", (y > 0) & (at_risk == 0), "the exposure there is 0, and events need exposure")
     return y * weight, at_risk * weight
 

@@ -23,6 +23,8 @@ def steps(fit: "IsotonicFit", ax: Any, points: bool, labels: Any) -> Any:
     if data.axis.levels is None:
         # The last group may hold a single x, and would then have no width.
         edges = np.append(first, last + 0.02 * (last - first[0] or 1.0))
+        if first[0] > 0 and last > 50 * np.median(data.x):
+            ax.set_xscale("log")
     else:
         edges = np.append(first, last + 1) - 0.5
         ax.set_xticks(range(len(data.axis.levels)), map(plain, data.axis.levels))
@@ -36,7 +38,7 @@ def steps(fit: "IsotonicFit", ax: Any, points: bool, labels: Any) -> Any:
         _label(ax, data.x, y, labels)
     ax.set_xlabel(plain(data.axis.name))
     ax.set_ylabel(plain(fit.measure[0].upper() + fit.measure[1:]))
-    ax.legend(frameon=False, fontsize="small", loc="upper left" if fit.increasing else "best")
+    _legend(ax)
     return ax
 
 
@@ -48,10 +50,15 @@ def _stairs(ax: Any, edges: Any, output: Any) -> None:
     ax.stairs(output["estimate"], edges, baseline=None, label="Isotonic fit", **line)
 
 
+def _legend(ax: Any) -> None:
+    style = {"frameon": False, "fontsize": "small", "columnspacing": 1, "handlelength": 1.2}
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderaxespad=0, **style)
+
+
 def _label(ax: Any, x: Any, y: Any, labels: Any) -> None:
     wanted = np.flatnonzero(pd.Series(labels).fillna("").astype(str).ne("").to_numpy())
     ax.scatter(x[wanted], y[wanted], s=16, color=colour(1), linewidths=0, zorder=4)
-    middle = (x.min() + x.max()) / 2
+    middle = np.sqrt(x.min() * x.max()) if ax.get_xscale() == "log" else (x.min() + x.max()) / 2
     for row in wanted:
         leftwards = x[row] > middle
         ax.annotate(
@@ -80,19 +87,29 @@ def screening(result: "Screening", points: bool, labels: Any) -> Any:
 
 
 def _importance(table: pd.DataFrame, ax: Any) -> None:
+    """A bar for each cluster, across its members, and a mark for what each member adds."""
+    table = table.sort_values("cluster", kind="stable")
     places = np.arange(len(table))
+    by_cluster = table.assign(place=places).groupby("cluster")
+    clusters = by_cluster.mean().assign(height=by_cluster.size() - 0.25)
     for important, shade, label in [(True, colour(0), "Important"), (False, "0.75", "Not clearly")]:
-        if (chosen := table["important"].to_numpy() == important).any():
-            bars = table[chosen]
+        if len(bars := clusters[clusters["important"] == important]):
             whiskers = {"xerr": bars["se"], "error_kw": {"linewidth": 0.8, "ecolor": "0.25"}}
-            ax.barh(places[chosen], bars["importance"], color=shade, label=label, **whiskers)
+            ax.barh(
+                bars["place"],
+                bars["importance"],
+                bars["height"],
+                color=shade,
+                label=label,
+                **whiskers,
+            )
     if (shared := (table["own"] != table["importance"]).to_numpy()).any():
         marks = {"color": colour(4), "marker": "D", "s": 16, "zorder": 3}
-        ax.scatter(table["own"][shared], places[shared], label="Own part in a cluster", **marks)
+        ax.scatter(table["own"][shared], places[shared], label="Own part", **marks)
     ax.set_yticks(places, [plain(_shorten(name)) for name in table.index], fontsize="small")
     ax.invert_yaxis()
     ax.set_xlabel("Share of deviance added by shuffling (± SE)")
-    ax.legend(frameon=False, fontsize="small", loc="lower right")
+    _legend(ax)
 
 
 def _shorten(name: str) -> str:
@@ -111,5 +128,5 @@ def recalibration(result: "IsotonicRecalibration", ax: Any) -> Any:
         ax.set_xlabel("The model's risk")
     _stairs(ax, edges, output)
     ax.set_ylabel("Recalibrated risk")
-    ax.legend(frameon=False, fontsize="small", loc="upper left")
+    _legend(ax)
     return ax

@@ -75,5 +75,5 @@ class RecalibratedModel:
             reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
             raise InputError(
                 f"Cannot read {path} as a recalibrated model: {reason}. Such a file is written by "
-                "`pybridge recalibrate --out`."
+                "`pybridge isotonic-recalibrate --out`."
             ) from error

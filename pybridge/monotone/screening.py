@@ -36,7 +36,7 @@ from pybridge.monotone.screening_kernel import screen_models
 from pybridge.monotone.screening_result import ERROR_RATE, Screening
 from pybridge.monotone.shuffles import Integers, draw_shuffles
 
-LEAST_ROWS, MOST_CELLS = 20, 50_000_000
+LEAST_ROWS = 20
 LEARNERS = ("elastic net", "random forest", "gradient boosting")
 _SCREEN = Twin(
     screen_models, "screen_models", ("glmnet", "ranger", "nnls"), ("numpy", "scikit-learn")
@@ -100,19 +100,18 @@ def screen(
     name = name_of(given["outcome"], "outcome")
     family, y, at_risk = _outcome(given["outcome"], name, family, event, given.get("exposure"))
     keep, rows = complete_rows({name: y, name_of(exposure, "exposure"): at_risk})
-    whole, every_y, every_exposure = frame, pd.Series(y, frame.index, name=name), at_risk
-    frame, y, at_risk = frame.iloc[keep], y[keep], at_risk[keep]
-    if not LEAST_ROWS <= len(y) <= MOST_CELLS // len(covariates or frame.columns):
-        raise InputError(
-            f"Screening needs at least {LEAST_ROWS} rows with an outcome, and at most "
-            f"{MOST_CELLS:,} values in all; there are {len(y):,} rows of {frame.shape[1]} columns."
-        )
+    # Groups are fitted on every input row, so that their fitted values line up with the data.
+    every_y, every_exposure = pd.Series(y, frame.index, name=name), at_risk
+    y, at_risk = y[keep], at_risk[keep]
+    if len(y) < LEAST_ROWS:
+        raise InputError(f"Screening needs {LEAST_ROWS} rows with an outcome, not {len(y)}.")
     least = whole_number("min_size", max(5, len(y) // 20) if min_size is None else min_size)
     found = read_covariates(frame, covariates, [getattr(v, "name", None) for v in given.values()])
+    found = replace(found, x=found.x[keep])
     signs = _constraints(monotone or {}, frame, found)
 
     rng = np.random.default_rng(seed)
-    identifier, unit = repeated_identifier(frame, found.left_out) or (None, np.arange(len(y)))
+    identifier, unit = repeated_identifier(frame, keep, found.left_out) or (None, np.arange(len(y)))
     if "folds" in given:
         fold = _labelled_folds(np.asarray(given["folds"])[keep])
     else:
@@ -154,7 +153,7 @@ def screen(
     )
     groups = {}
     for covariate in [c for c in result.important if c in found.axes][:top]:
-        j, x = found.names.index(covariate), _named_column(whole, covariate).where(every_y.notna())
+        j, x = found.names.index(covariate), _named_column(frame, covariate)
         groups[covariate] = isotonic(
             x,
             every_y,

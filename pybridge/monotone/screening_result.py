@@ -51,7 +51,7 @@ class Screening(Result):
 
     @property
     def leaderboard(self) -> pd.DataFrame:
-        """Held-out scores, the best first. `explained` is the share of the plain mean's deviance."""
+        """Held-out scores, the best first. `explained` is a share of the plain mean's deviance."""
         mse = self.output["mse"]
         scores = {"rmse": np.sqrt(mse), "mse": mse, "auc": self.output["auc"]}
         scores |= {"deviance": self.output["deviance"], "explained": self._explained}

@@ -58,7 +58,7 @@ def _scores(x: Floats, n_levels: Integers) -> tuple[Floats, Integers]:
         for j, count in enumerate(n_levels)
     ]
     scores = np.hstack(parts, dtype=float)
-    scores = np.nan_to_num(scores - np.nanmean(scores, axis=0))
+    scores = np.nan_to_num(scores - pd.DataFrame(scores).mean().to_numpy())
     scores /= np.maximum(np.linalg.norm(scores, axis=0), 1e-300)
     return scores, np.repeat(np.arange(len(parts)), np.maximum(n_levels, 1))
 

@@ -11,7 +11,7 @@ from pybridge.core.errors import EstimationError
 from pybridge.core.options import one_of, whole_number
 from pybridge.core.resampling import resolve_seed
 from pybridge.monotone.level_probabilities import draws_needed
-from pybridge.monotone.observations import Observations
+from pybridge.monotone.observations import MOST_TRIALS, Observations
 from pybridge.monotone.pava import level_starts, sums
 from pybridge.monotone.trend_kernel import mixture_test, shuffled_test
 from pybridge.monotone.trend_result import TrendTest
@@ -136,6 +136,8 @@ def _shuffler(
             "The permutation test deals out whole events, but the weighted events or trials are "
             "not whole numbers. Give counts, or use method='lrt'."
         )
+    if data.family == "binomial" and weight.sum() >= MOST_TRIALS:
+        raise EstimationError("A billion trials or more cannot be shuffled. Use method='lrt'.")
     events = round(total.sum())
 
     def dealt(count: int) -> tuple[Floats, Floats]:

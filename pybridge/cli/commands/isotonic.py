@@ -1,0 +1,179 @@
+"""pybridge isotonic, isotonic-recalibrate and isotonic-predict"""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import pybridge as pb
+from pybridge.cli.analysis import Analysis, analysis, check_outputs
+from pybridge.cli.app import Data, Event, Models, Outcome, Seed, app
+
+Exposure = Annotated[str | None, typer.Option(metavar="COLUMN", help="Time at risk, for counts.")]
+MinSize = Annotated[int | None, typer.Option(metavar="N", help="The least size of a group.")]
+MaxGroups = Annotated[
+    str | None, typer.Option(metavar="K|cv", help="The most groups, or cv to cross-validate it.")
+]
+Plot = Annotated[
+    str | None, typer.Option(metavar="FILE", help="Draw the steps over the rows: .png, .pdf, .svg.")
+]
+Label = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="Label the plot's points, where not empty.")
+]
+_DIRECTIONS: dict[str, bool | str] = {"increasing": True, "decreasing": False, "auto": "auto"}
+
+
+def group_limit(text: str | None) -> int | str | None:
+    return int(text) if text and text.isdecimal() else text
+
+
+def source_of(*paths: Path | None) -> tuple[Path, ...]:
+    """The files that are read, without any options after their names."""
+    from pybridge.io.source import split_options
+
+    return tuple(split_options(path)[0] for path in paths if path)
+
+
+def drawing(described: Analysis, plot: str | None, label: str | None, frame: Any) -> Analysis:
+    """The same analysis, which also saves the plot of its first result if one is asked for."""
+    from pybridge.core.data import column
+    from pybridge.core.files import atomic_path
+
+    if plot is None:
+        if label:
+            raise pb.InputError("--label labels a plot's points: add --plot FILE.")
+        return described
+    if Path(plot).suffix.lower() not in (".png", ".pdf", ".svg"):
+        raise pb.InputError(f"--plot needs a name that ends in .png, .pdf or .svg, not {plot}.")
+    check_outputs([Path(plot)], described.inputs)
+    labels, pending = label and column(frame, label), [plot]
+
+    def run(backend: str | None) -> Any:
+        result = described.run(backend=backend)
+        if pending:
+            with atomic_path(pending.pop()) as temporary:
+                result.plot(labels=labels).figure.savefig(temporary, dpi=200)
+            typer.echo(f"Wrote {plot}", err=True)
+        return result
+
+    return replace(described, run=run)
+
+
+@analysis("isotonic", out="Write the groups, or with --assign the rows with their groups.")
+def isotonic(
+    data: Data,
+    x: Annotated[str, typer.Option("--x", metavar="COLUMN", help="The ordered covariate.")],
+    outcome: Outcome,
+    family: Annotated[str, typer.Option(metavar="normal|binomial|poisson")] = "normal",
+    direction: Annotated[str, typer.Option(metavar="increasing|decreasing|auto")] = "increasing",
+    order: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A,B,C", help="The levels of x in order; or repeat it, one each."),
+    ] = None,
+    event: Event = None,
+    weights: Annotated[str | None, typer.Option(metavar="COLUMN", help="Row weights.")] = None,
+    variances: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Known variances of measurements.")
+    ] = None,
+    trials: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Trials, if the outcome counts events.")
+    ] = None,
+    exposure: Exposure = None,
+    min_size: MinSize = None,
+    max_groups: MaxGroups = None,
+    test: Annotated[str, typer.Option(metavar="auto|lrt|permutation|none")] = "auto",
+    level: Annotated[float, typer.Option(help="The intervals' joint confidence level.")] = 0.95,
+    assign: Annotated[
+        Path | None, typer.Option(metavar="DATA", help="Rows to which --out adds their groups.")
+    ] = None,
+    plot: Plot = None,
+    label: Label = None,
+    seed: Seed = 0,
+) -> Analysis:
+    """Group rows along a monotone trend, and test the trend."""
+    from pybridge.core.data import column
+    from pybridge.core.options import one_of
+
+    frame = pb.read_data(data)
+    extras = {"weights": weights, "variances": variances, "trials": trials, "exposure": exposure}
+    columns: dict[str, Any] = {key: column(frame, name) for key, name in extras.items() if name}
+    run = partial(
+        pb.isotonic,
+        column(frame, x),
+        column(frame, outcome),
+        family,
+        increasing=_DIRECTIONS[one_of("--direction", direction, _DIRECTIONS)],
+        order=order[0].split(",") if order and len(order) == 1 else order or None,
+        event=event,
+        min_size=min_size,
+        max_groups=group_limit(max_groups),
+        level=level,
+        test=None if test == "none" else test,
+        seed=seed,
+        **columns,
+    )
+    save = partial(_save_assigned, assign) if assign else None
+    return drawing(Analysis(run, save, source_of(data, assign)), plot, label, frame)
+
+
+def _save_assigned(source: Path, fit: Any, path: Path) -> None:
+    import pandas as pd
+
+    rows = pb.read_data(source)
+    group = pd.array(fit.assign(rows), dtype="Int64")
+    _write_beside(rows, source, {"isotonic_group": group, "isotonic_fit": fit.predict(rows)}, path)
+
+
+def _write_beside(rows: Any, source: Path, added: dict[str, Any], path: Path) -> None:
+    from pybridge.io.data import for_copying
+
+    if taken := [name for name in added if name in rows.columns]:
+        raise pb.InputError(f"{source} already has a column {taken[0]!r}. Rename or remove it.")
+    pb.write_table(for_copying(rows, source, path).assign(**added), path)
+
+
+@analysis("isotonic-recalibrate", out="Write the recalibrated model, as .json.")
+def isotonic_recalibrate(
+    models: Models,
+    data: Data,
+    outcome: Outcome,
+    event: Event = None,
+    min_size: MinSize = 20,
+    max_groups: MaxGroups = None,
+    seed: Seed = 0,
+) -> Analysis:
+    """Replace one model's risks by a monotone step function fitted to local outcomes."""
+    from pybridge.monotone import isotonic_recalibration
+
+    run = partial(
+        isotonic_recalibration,
+        pb.read_models(models),
+        pb.read_data(data),
+        outcome,
+        event=event,
+        min_size=min_size,
+        max_groups=group_limit(max_groups),
+        seed=seed,
+    )
+    return Analysis(run, lambda result, path: result.save(path), source_of(models, data))
+
+
+@app.command("isotonic-predict")
+def isotonic_predict(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="From isotonic-recalibrate.")],
+    data: Data,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Write the data with the risks.")],
+) -> None:
+    """Give every row its risk under an isotonically recalibrated model."""
+    import numpy as np
+
+    from pybridge.monotone import RecalibratedModel
+
+    check_outputs([out], source_of(model, data))
+    steps, rows = RecalibratedModel.load(model), pb.read_data(data)
+    risks = steps.predict(rows)
+    _write_beside(rows, data, {"recalibrated_risk": risks}, out)
+    given = np.count_nonzero(~np.isnan(risks))
+    typer.echo(f"Wrote {out}, with a risk for {given:,} of {len(rows):,} rows.", err=True)
