@@ -1,4 +1,8 @@
-"""The compiled annealing loop."""
+"""The compiled annealing loop.
+
+numba renews its cache when this file changes, but not when scoring.py or moves.py does: after
+editing those, delete __pycache__.
+"""
 
 import math
 from typing import NamedTuple
@@ -6,8 +10,18 @@ from typing import NamedTuple
 import numpy as np
 
 from pybridge.logic.compiled import helper, kernel
-from pybridge.logic.layout import Integers, Packed, Scratch, Words
-from pybridge.logic.moves import OPEN_LEAF, below, copy, evaluate, propose, uniform
+from pybridge.logic.layout import CLASSIFICATION, COUNT, Integers, Packed, Scratch, Words
+from pybridge.logic.moves import (
+    below,
+    copy,
+    delete_leaf,
+    evaluate,
+    find_open_leaf,
+    grow,
+    propose,
+    split,
+    uniform,
+)
 from pybridge.logic.scoring import (
     OPEN,
     PART,
@@ -17,11 +31,16 @@ from pybridge.logic.scoring import (
     focus_on,
     measure,
     measure_all,
+    residual,
     score,
 )
+from pybridge.logic.tree import AND, OR
 
 # Turning to another tree costs a pass over the rows, so each gets this many moves in a row.
 TURN = 24
+# An open leaf is tried with up to this many predictors and their negations; the best is proposed.
+BREADTH = 32
+BRANCH_SHARE = 0.05
 
 
 class Chain(NamedTuple):
@@ -55,17 +74,14 @@ def anneal(
     hot: float,
     cold: float,
     iterations: int,
-    breadth: int,
     tie: float,
-    thrift: float,
 ) -> tuple[float, int]:
     """Anneal from `chain.best`, and leave the best model met there. Return its penalised score
     and the number of models scored, which is what `iterations` counts.
 
-    An open leaf is tried with up to `breadth` predictors and their negations, and the best is
-    proposed. Each leaf costs `tie` more than its penalty, so the shorter of equal models wins.
+    Each leaf costs `tie` more than its penalty, so the shorter of equal models wins.
     """
-    trees, trial, n_trees = chain.trees, chain.trial[0], len(chain.trees)
+    trees, trial, stream, n_trees = chain.trees, chain.trial[0], chain.stream, len(chain.trees)
     for k in range(n_trees):
         copy(chain.best[k], trees[k], trees.shape[1])
     leaf_cost = data.leaf_cost + tie
@@ -75,7 +91,7 @@ def anneal(
         tree = trees[k]
         focus, other_leaves = _turn_to(k, data, room, chain)
         copy(tree[1:], trial, tree[0])
-        current, _ = _score_trial(data, room, chain, focus, tree[0], breadth, np.inf)
+        current, _ = _score_trial(data, room, chain, focus, tree[0], np.int64(1), np.inf)
         if done == 0:
             lowest = current + leaf_cost * (other_leaves + (tree[0] + 1) // 2)
         done += 1
@@ -83,16 +99,20 @@ def anneal(
             if done >= iterations:
                 break
             temperature = hot * (cold / hot) ** (done / iterations) if hot else 0.0
-            leaves = (tree[0] + 1) // 2
+            leaves, most = (tree[0] + 1) // 2, data.max_leaves - other_leaves
             copy(tree[1:], trial, tree[0])
-            can_grow = other_leaves + leaves < data.max_leaves
-            length = propose(
-                trial, tree[0], can_grow, data.only_operator, chain.trial[1], chain.stream
-            )
+            if most > 1 and uniform(stream) < BRANCH_SHARE:
+                length = _grow_branch(data, room, chain, focus, tree[0], most)
+                tries = len(data.bits)
+            else:
+                only, spare = data.only_operator, chain.trial[1]
+                length = propose(trial, tree[0], leaves < most, only, spare, stream)
+                tries = 1 + below(stream, BREADTH)
+            tries = min(tries, (iterations - done + 1) // 2)
             new_leaves = (length + 1) // 2
-            limit = current + (leaf_cost + thrift * temperature) * (leaves - new_leaves) + tie / 4
-            limit -= temperature * math.log(1 - uniform(chain.stream))
-            proposed, count = _score_trial(data, room, chain, focus, length, breadth, limit)
+            limit = current + leaf_cost * (leaves - new_leaves) + tie / 4
+            limit -= temperature * math.log(1 - uniform(stream))
+            proposed, count = _score_trial(data, room, chain, focus, length, tries, limit)
             done += count
             if proposed <= limit and proposed < np.inf:
                 current, tree[0] = proposed, length
@@ -121,36 +141,80 @@ def _turn_to(k: int, data: Packed, room: Scratch, chain: Chain) -> tuple[Focus, 
 
 
 @helper
-def _score_trial(
-    data: Packed, room: Scratch, chain: Chain, focus: Focus, length: int, breadth: int, limit: float
-) -> tuple[float, int]:
-    """Score the trial tree, filling any open leaf; also return how many models that scored."""
-    trial, stack, sums = chain.trial[0], chain.stack, room.sums
-    hole = -1
-    for node in range(length):
-        if trial[node] == OPEN_LEAF:
-            hole = node
-    evaluate(trial, length, data.bits, np.bool_(False), stack)
+def _open_up(data: Packed, room: Scratch, chain: Chain, focus: Focus, length: int) -> int:
+    """Sum the rows where the trial tree holds for sure. If it has an open leaf, return its place,
+    and leave the rows that it decides in `stack[1]`, summed too."""
+    trial, stack = chain.trial[0], chain.stack
+    hole = find_open_leaf(trial, length)
+    evaluate(trial, length, data.bits, np.False_, stack)
     measure_all(data, room, focus, stack[0], np.int64(TRIAL if hole < 0 else SURE))
+    if hole >= 0:
+        evaluate(trial, length, data.bits, np.True_, stack[1:])
+        sure, decided = stack[0], stack[1]
+        for word in range(len(decided)):
+            decided[word] &= ~sure[word]
+        measure_all(data, room, focus, decided, np.int64(OPEN))
+    return hole
+
+
+@helper
+def _score_trial(
+    data: Packed, room: Scratch, chain: Chain, focus: Focus, length: int, tries: int, limit: float
+) -> tuple[float, int]:
+    """Score the trial tree, filling any open leaf with the best of `tries` predictors and their
+    negations. Also return how many models that scored."""
+    hole, sums = _open_up(data, room, chain, focus, length), room.sums
     if hole < 0:
         return score(data, room, focus, length > 0, limit), 1
-
-    evaluate(trial, length, data.bits, np.bool_(True), stack[1:])
-    decided = stack[1]
-    for word in range(len(decided)):
-        decided[word] &= ~stack[0, word]
-    measure_all(data, room, focus, decided, np.int64(OPEN))
     n_columns = len(data.bits) - 1
-    column, tries = below(chain.stream, n_columns), min(1 + below(chain.stream, breadth), n_columns)
+    column, tries = below(chain.stream, n_columns), min(tries, n_columns)
     lowest = np.inf
     for _ in range(tries):
         column = column + 1 if column + 1 < n_columns else 0
-        measure(data, room, focus, decided, data.bits[column], np.int64(PART))
+        predictor = data.bits[column]
+        measure(data, room, focus, chain.stack[1], predictor, np.int64(PART), data.min_mass > 0)
         for negated in range(2):
             for i in range(focus.n_sums):
                 part = sums[OPEN, i] - sums[PART, i] if negated else sums[PART, i]
                 sums[TRIAL, i] = sums[SURE, i] + part
             value = score(data, room, focus, length > 0, min(limit, lowest))
             if value < lowest:
-                lowest, trial[hole] = value, 2 * column + negated
+                lowest, chain.trial[0, hole] = value, 2 * column + negated
     return lowest, 2 * tries
+
+
+@helper
+def _grow_branch(
+    data: Packed, room: Scratch, chain: Chain, focus: Focus, length: int, most: int
+) -> int:
+    """Give the trial tree a branch of several leaves, the last one open; return its length.
+
+    A rule such as `a & b & c` can help when each part of it does harm, and then single steps never
+    reach it. Its parts do go with the residuals, and that is how these leaves are chosen.
+    """
+    trial, stream, only = chain.trial[0], chain.stream, data.only_operator
+    size = 2 + below(stream, min(most - 1, 4))
+    while (length + 1) // 2 + size > most:
+        length = delete_leaf(trial, length, stream)
+    length = grow(trial, length, only, stream)
+    operator = AND if uniform(stream) < 0.5 else OR
+    if only or length > 1:
+        operator = only if only else AND + OR - trial[find_open_leaf(trial, length) - 1]
+    sign = 1.0 if data.family == CLASSIFICATION or uniform(stream) < 0.5 else -1.0
+    n_columns = len(data.bits) - 1
+    for _ in range(size - 1):
+        hole = _open_up(data, room, chain, focus, length)
+        rows = room.sums[OPEN, COUNT]
+        mean = residual(data, room, focus, np.int64(OPEN)) / rows
+        strongest, trial[hole] = 0.0, below(stream, 2 * n_columns)
+        for column in range(n_columns):
+            if uniform(stream) < 0.25:  # Or the same branch would be grown every time.
+                continue
+            measure(data, room, focus, chain.stack[1], data.bits[column], np.int64(PART), np.True_)
+            ones = room.sums[PART, COUNT]
+            excess = sign * (residual(data, room, focus, np.int64(PART)) - mean * ones)
+            if 0 < ones < rows and excess**2 > strongest * ones * (rows - ones):
+                strongest = excess**2 / (ones * (rows - ones))
+                trial[hole] = 2 * column + (excess < 0)
+        length = split(trial, length, hole, operator)
+    return length

@@ -78,9 +78,15 @@ def _search(**problem: Any) -> dict[str, Any]:
     return _values(fit, sample, settings) | {"iterations": iterations}
 
 
+def _effort(settings: Settings) -> float:
+    """Resampling makes about a hundred searches, so automatic ones are shorter."""
+    return 1.0 if settings.iterations else 0.1
+
+
 def _cross_validate(folds: Integers, sizes: Integers, **problem: Any) -> dict[str, Any]:
     """For each fold and size (trees, leaves): the training score and the summed held-out loss."""
-    from pybridge.logic.search import RESAMPLED, in_threads, search
+    from pybridge.logic.restarts import in_threads
+    from pybridge.logic.search import search
 
     sample, settings, n_jobs = _problem(**problem)
 
@@ -91,7 +97,11 @@ def _cross_validate(folds: Integers, sizes: Integers, **problem: Any) -> dict[st
         scores = []
         for n_trees, leaves in sizes.tolist():
             size = replace(settings, n_trees=n_trees, max_leaves=leaves)
-            fit = search(train, size, 1, RESAMPLED)[0] if leaves else fit_without_trees(train, size)
+            fit = (
+                search(train, size, 1, _effort(size))[0]
+                if leaves
+                else fit_without_trees(train, size)
+            )
             eta = design(test, fit.trees) @ fit.coefficients
             eta = eta.clip(-reach, reach) if fit.separated else eta
             scores.append((fit.score, test.weights @ loss(settings.family, test.y, eta)))
@@ -103,12 +113,13 @@ def _cross_validate(folds: Integers, sizes: Integers, **problem: Any) -> dict[st
 
 def _permute(orders: Integers, **problem: Any) -> dict[str, Any]:
     """The best score with the rows of x in each order, a column of `orders`."""
-    from pybridge.logic.search import RESAMPLED, in_threads, search
+    from pybridge.logic.restarts import in_threads
+    from pybridge.logic.search import search
 
     sample, settings, n_jobs = _problem(**problem)
 
     def best_score(order: Integers) -> float:
-        return search(replace(sample, x=sample.x[order]), settings, 1, RESAMPLED)[0].score
+        return search(replace(sample, x=sample.x[order]), settings, 1, _effort(settings))[0].score
 
     scores = in_threads(best_score, orders.T, n_jobs)
     return {"scores": scores, "null_score": fit_without_trees(sample, settings).score}

@@ -10,6 +10,7 @@ from pybridge.logic.layout import Integers, Words
 from pybridge.logic.tree import AND, OR
 
 OPEN_LEAF = 1 << 62
+LEAF, OPERATOR = np.True_, np.False_
 
 
 @helper
@@ -53,19 +54,39 @@ def _pick(tree: Integers, length: int, leaf: bool, stream: Words) -> int:
 
 
 @helper
-def _graft(
-    tree: Integers, length: int, branch: Integers, size: int, only: int, stream: Words
-) -> int:
-    """Join `branch` to a random node under a new operator; return the new length."""
+def _operator(only: int, stream: Words) -> int:
+    return only if only else (AND if uniform(stream) < 0.5 else OR)
+
+
+@helper
+def grow(tree: Integers, length: int, only: int, stream: Words) -> int:
+    """Join an open leaf to a random node under a new operator; return the new length."""
     if length == 0:
-        copy(branch, tree, size)
-        return size
-    node = below(stream, length)
+        tree[0] = OPEN_LEAF
+        return 1
+    return split(tree, length, below(stream, length), _operator(only, stream))
+
+
+@helper
+def delete_leaf(tree: Integers, length: int, stream: Words) -> int:
+    return _cut(tree, length, _pick(tree, length, LEAF, stream))
+
+
+@helper
+def find_open_leaf(tree: Integers, length: int) -> int:
+    for node in range(length):
+        if tree[node] == OPEN_LEAF:
+            return node
+    return -1
+
+
+@helper
+def split(tree: Integers, length: int, node: int, operator: int) -> int:
+    """Join an open leaf to the branch at `node`; return the new length."""
     for i in range(length - 1, node - 1, -1):
-        tree[i + size + 1] = tree[i]
-    tree[node] = only if only else (AND if uniform(stream) < 0.5 else OR)
-    copy(branch, tree[node + 1 :], size)
-    return length + size + 1
+        tree[i + 2] = tree[i]
+    tree[node], tree[node + 1] = operator, OPEN_LEAF
+    return length + 2
 
 
 @helper
@@ -90,36 +111,40 @@ def propose(
     The moves of Ruczinski, Kooperberg and LeBlanc (2003) come first. The others cross in one step
     the valleys that those meet when no leaf is to spare.
     """
-    spare[0] = OPEN_LEAF
     if length == 0:
-        return _graft(tree, length, spare, np.int64(1), only, stream) if can_grow else 0
+        return grow(tree, length, only, stream) if can_grow else 0
     while True:
         move = below(stream, 16)
         if move < 2:  # Alternate a leaf.
-            tree[_pick(tree, length, True, stream)] = OPEN_LEAF
+            tree[_pick(tree, length, LEAF, stream)] = OPEN_LEAF
             return length
         if move < 3 and length > 1 and not only:  # Alternate an operator.
-            node = _pick(tree, length, False, stream)
+            node = _pick(tree, length, OPERATOR, stream)
             tree[node] = AND + OR - tree[node]
             return length
         if 3 <= move < 7 and can_grow:  # Split a leaf, or grow a branch.
-            return _graft(tree, length, spare, np.int64(1), only, stream)
+            return grow(tree, length, only, stream)
         if 7 <= move < 9:  # Delete a leaf.
-            return _cut(tree, length, _pick(tree, length, True, stream))
+            return delete_leaf(tree, length, stream)
         if move == 9:  # Prune a branch.
             return _cut(tree, length, below(stream, length))
         if length == 1 or move < 10:
             continue
         if move < 12:  # Delete a leaf, and grow a new one elsewhere.
-            length = _cut(tree, length, _pick(tree, length, True, stream))
-            return _graft(tree, length, spare, np.int64(1), only, stream)
+            length = delete_leaf(tree, length, stream)
+            return grow(tree, length, only, stream)
         if move < 15:  # Move a branch.
             node = 1 + below(stream, length - 1)
             size = _end(tree, node) - node
             copy(tree[node:], spare, size)
-            return _graft(tree, _cut(tree, length, node), spare, size, only, stream)
+            rest = grow(tree, _cut(tree, length, node), only, stream)
+            node = find_open_leaf(tree, rest)
+            for i in range(rest - 1, node, -1):
+                tree[i + size - 1] = tree[i]
+            copy(spare, tree[node:], size)
+            return length
         if not only:  # Negate a branch.
-            node = _pick(tree, length, False, stream)
+            node = _pick(tree, length, OPERATOR, stream)
             for i in range(node, _end(tree, node)):
                 tree[i] = tree[i] ^ 1 if tree[i] >= 0 else AND + OR - tree[i]
             return length

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pybridge.core.data import Floats
-from pybridge.logic.compiled import helper, inlined, popcount, summing
+from pybridge.logic.compiled import helper, inlined, masked_sum, popcount, summing
 from pybridge.logic.layout import (
     CLASSIFICATION,
     COST,
@@ -55,19 +55,18 @@ def _count_bits(a: Words, b: Words, c: Words, values: Floats) -> float:
 def _add_rows(a: Words, b: Words, c: Words, values: Floats) -> float:
     total = 0.0
     for word in range(len(a)):
-        chosen = a[word] & b[word] & c[word]
-        for bit in range(64):
-            value = values[np.uint64(64 * word + bit)]
-            total += value if chosen & (ONE << np.uint64(bit)) else 0.0
+        total += masked_sum(a[word] & b[word] & c[word], values, 64 * word)
     return total
 
 
 @inlined
-def measure(data: Packed, room: Scratch, focus: Focus, a: Words, b: Words, into: int) -> None:
+def measure(
+    data: Packed, room: Scratch, focus: Focus, a: Words, b: Words, into: int, counting: bool
+) -> None:
     """Fill a row of `room.sums` with the sums over the rows that are in both `a` and `b`."""
     sums = room.sums[into]
     is_masked = focus.n_cells <= MASKED_CELLS
-    for term in range(0 if data.min_mass else 1, focus.n_sums if is_masked else 1):
+    for term in range(0 if counting else 1, focus.n_sums if is_masked else 1):
         mask, quantity = room.masks[room.terms[term, 0]], room.terms[term, 1]
         i, j = data.span[quantity, 0], data.span[quantity, 1]
         if data.is_shared[quantity]:
@@ -97,7 +96,7 @@ def _add_by_cell(
 @helper
 def measure_all(data: Packed, room: Scratch, focus: Focus, rows: Words, into: int) -> None:
     """`measure`, for where it is called too seldom to be worth compiling in place."""
-    measure(data, room, focus, rows, rows, into)
+    measure(data, room, focus, rows, rows, into, np.bool_(True))
 
 
 @helper
@@ -124,7 +123,7 @@ def _factorise(data: Packed, room: Scratch, others: Words) -> Focus:
         room.vectors[FITTED, i] = 0.0
     for tree in range(len(others)):
         measure_all(data, room, Focus(WEIGHT + size, size, 1, 0.0), others[tree], TRIAL)
-        spread, slope = _project(data, room, size)
+        spread, slope = _project(data, room, size, np.int64(TRIAL))
         if spread == 0:
             continue
         for j in range(size):
@@ -140,11 +139,11 @@ def _factorise(data: Packed, room: Scratch, others: Words) -> Focus:
 
 
 @inlined
-def _project(data: Packed, room: Scratch, size: int) -> tuple[float, float]:
-    """The trial tree's sum of squares, and its product with the outcome, net of the others."""
-    spread, slope = room.sums[TRIAL, WEIGHT], room.sums[TRIAL, RESPONSE]
+def _project(data: Packed, room: Scratch, size: int, row: int) -> tuple[float, float]:
+    """A summed tree's sum of squares, and its product with the outcome, net of the others."""
+    spread, slope = room.sums[row, WEIGHT], room.sums[row, RESPONSE]
     for i in range(size):
-        value = room.sums[TRIAL, WEIGHT + i]
+        value = room.sums[row, WEIGHT + i]
         for j in range(i):
             value -= room.matrix[i, j] * room.vectors[SOLVED, j]
         value /= room.matrix[i, i]
@@ -201,6 +200,23 @@ def _bit(words: Words, place: int) -> int:
 
 
 @inlined
+def residual(data: Packed, room: Scratch, focus: Focus, row: int) -> float:
+    """The outcome that the other trees leave unexplained, in the rows that `row` sums."""
+    sums = room.sums
+    if data.family == CLASSIFICATION:
+        return -sums[row, COST]
+    if data.family == LINEAR:
+        return _project(data, room, focus.n_coefficients, row)[1]
+    total = 0.0
+    for at in range(0, 2 * focus.n_cells, 2):
+        events, nonevents = sums[ALL, at + EVENTS], sums[ALL, at + NONEVENTS]
+        if events > 0:
+            excess = sums[row, at + EVENTS] * nonevents - sums[row, at + NONEVENTS] * events
+            total += excess / (events + nonevents)
+    return total
+
+
+@inlined
 def score(data: Packed, room: Scratch, focus: Focus, has_leaves: bool, limit: float) -> float:
     """The score with the tree summed in TRIAL, or anything above `limit` if it is above it."""
     mass = room.sums[TRIAL, COUNT]
@@ -211,7 +227,7 @@ def score(data: Packed, room: Scratch, focus: Focus, has_leaves: bool, limit: fl
     if data.family == LINEAR:
         squares, freedom = focus.squares, data.n_rows - focus.n_coefficients - has_leaves
         if has_leaves:
-            spread, slope = _project(data, room, focus.n_coefficients)
+            spread, slope = _project(data, room, focus.n_coefficients, np.int64(TRIAL))
             if spread == 0 or freedom < 1:
                 return np.inf
             squares -= slope * slope / spread

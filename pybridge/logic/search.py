@@ -1,65 +1,66 @@
-"""The Python search: how long to anneal and how hot, and the best of the restarts."""
+"""The Python search, from arrays to the best fitted model."""
 
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from dataclasses import replace
 
 import numpy as np
 
-from pybridge.logic.anneal import anneal, start_chain
-from pybridge.logic.fit import Fit, fit_trees
-from pybridge.logic.layout import Packed, pack, scratch_for
+from pybridge.core.link import expit
+from pybridge.logic.fit import Fit, design, fit_trees, fit_without_trees
+from pybridge.logic.layout import count_cells, pack
 from pybridge.logic.problem import Sample, Settings
-from pybridge.logic.simplify import simplify
+from pybridge.logic.restarts import best_trees, cost
 from pybridge.logic.tree import Tree
 
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
-RESAMPLED = 0.125
-BREADTH, THRIFT, HOT, COLD, RESTARTS, ITER = 32, 1.0, 0.1, 0.001, 16, 500000
+# With more cells than this, a logistic fit for every move would leave too few moves.
+EXACT_CELLS = 8
 
 
-def in_threads(work: Callable[[Item], Answer], items: Iterable[Item], n_jobs: int) -> list[Answer]:
-    if n_jobs == 1:
-        return [work(item) for item in items]
-    with ThreadPoolExecutor(n_jobs) as pool:
-        return list(pool.map(work, items))
+def search(sample: Sample, settings: Settings, n_jobs: int, effort: float = 1.0) -> tuple[Fit, int]:
+    """The best model found, and the number of models scored on the way."""
+    data, best, done = pack(sample, settings), fit_without_trees(sample, settings), 0
+    start: tuple[Tree, ...] = ()
+    if count_cells(data, settings.n_trees) > EXACT_CELLS:
+        for share in (0.5, 0.1, 0.1):
+            working, linear = _linearised(sample, best, settings)
+            approximate = pack(working, linear)
+            trees, count = best_trees(approximate, linear, best.trees, effort * share, n_jobs)
+            best, previous, done = _better(best, trees, sample, settings), best, done + count
+            if best is previous:
+                break
+        start = best.trees
+        effort *= 0.3 * min(1, cost(approximate, settings.n_trees) / cost(data, settings.n_trees))
+    trees, count = best_trees(data, settings, start, effort, n_jobs)
+    return _better(best, trees, sample, settings), done + count
 
 
-def search(
-    sample: Sample, settings: Settings, n_jobs: int = 1, effort: float = 1.0
-) -> tuple[Fit, int]:
-    """The best model found, and the number of models scored."""
-    data = pack(sample, settings)
-    restarts = settings.restarts or RESTARTS
-    iterations = settings.iterations or ITER
-    seeds = np.random.SeedSequence(settings.seed).generate_state(restarts, np.uint64)
-    runs = in_threads(
-        lambda seed: _restart(data, settings, iterations, seed), seeds, min(n_jobs, restarts)
-    )
-    best = min(runs, key=lambda run: run[0])[1]
-    trees = [simplify(Tree.from_tokens(row[1 : 1 + row[0]])) for row in best]
+def _better(known: Fit, trees: list[Tree], sample: Sample, settings: Settings) -> Fit:
     if settings.family != "classification":
         trees = [tree for tree in trees if tree.n_leaves]
-    return fit_trees(sample, trees, settings), sum(run[2] for run in runs)
+        if settings.operators == "both":  # A tree and its negation fit alike.
+            trees = [min(tree, ~tree, key=_awkwardness) for tree in trees]
+        trees.sort(key=lambda tree: tree.columns)
+    if tuple(trees) == known.trees:
+        return known
+    fit = fit_trees(sample, trees, settings)
+    return fit if fit.score < known.score * (1 - 1e-12) else known
 
 
-def _restart(data: Packed, settings: Settings, iterations: int, seed: int):
-    room, chain = scratch_for(data, settings.n_trees), start_chain(data, settings.n_trees, seed)
-    null, _ = anneal(data, room, chain, 0.0, 0.0, 0, 1, 0.0, 0.0)
-    tie, done = 1e-10 * null, 0
+def _awkwardness(tree: Tree) -> tuple[int, bool]:
+    return sum(leaf.negated for leaf in tree.leaves()), tree.operator == "or"
+
+
+def _linearised(sample: Sample, fit: Fit, settings: Settings) -> tuple[Sample, Settings]:
+    """The least squares problem of one Newton step from `fit`. Its sum of squares changes from
+    tree to tree nearly as the deviance does."""
+    eta = (design(sample, fit.trees) @ fit.coefficients).clip(-7, 7)
+    risk = expit(eta)
+    variance = risk * (1 - risk)
+    residual = (sample.y - risk) / variance
+    working = replace(sample, y=eta + residual, weights=sample.weights * variance)
+    # A change in the sum of squares, over n times this, is the change in the linear score.
+    slope = 2 * float(np.sqrt(np.mean(working.weights * residual**2)))
+    linear = replace(settings, family="linear", penalty=settings.penalty / slope)
     if settings.temperature:
-        hot, cold = settings.temperature
-    else:
-        pilot, done = anneal(
-            data, room, chain, null / 30, null / 3000, iterations // 10, BREADTH, tie, THRIFT
-        )
-        gain = max(null - pilot, null / 100)
-        hot, cold = gain * HOT, gain * COLD
-    done += anneal(data, room, chain, hot, cold, iterations * 9 // 10 - done, BREADTH, tie, THRIFT)[
-        1
-    ]
-    score, count = anneal(
-        data, room, chain, 0.0, 0.0, iterations - done, 2 * len(data.bits), tie, 0.0
-    )
-    return score, chain.best, done + count
+        hot, cold = (t / slope / len(eta) for t in settings.temperature)
+        linear = replace(linear, temperature=(hot, cold))
+    return working, linear

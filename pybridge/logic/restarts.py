@@ -1,0 +1,106 @@
+"""How long to anneal and how hot, and the best of several restarts.
+
+Every choice follows from the problem and the seed, never from a clock or the number of cores.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from pybridge.logic.anneal import anneal, start_chain
+from pybridge.logic.layout import LINEAR, LOGISTIC, Integers, Packed, count_cells, scratch_for
+from pybridge.logic.problem import Settings
+from pybridge.logic.simplify import simplify
+from pybridge.logic.tree import Tree
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+# The automatic search runs rounds of restarts, each longer than the last, until enough of them
+# have ended on the best score or the budget, in the units of `cost`, is spent.
+ROUND, GROWTH, ENOUGH, BUDGET = 8, 3, 6, 7e8
+
+
+class Run(NamedTuple):
+    score: float
+    tokens: Integers
+    iterations: int
+    tie: float
+
+
+def in_threads(work: Callable[[Item], Answer], items: Iterable[Item], n_jobs: int) -> list[Answer]:
+    if n_jobs == 1:
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(n_jobs) as pool:
+        return list(pool.map(work, items))
+
+
+def cost(data: Packed, n_trees: int) -> float:
+    """Roughly the nanoseconds that one iteration takes."""
+    passes = np.where(data.is_shared, 0.3, 2.5) * (data.span[:, 1] - data.span[:, 0])
+    if data.family == LOGISTIC:
+        cells = count_cells(data, n_trees)
+        return float(
+            min(cells * passes[1:].sum(), data.n_rows) + (60 if cells == 1 else 90 * cells)
+        )
+    return float(30 + passes[1:].sum() + (data.family == LINEAR) * n_trees * (10 + passes[-1]))
+
+
+def best_trees(
+    data: Packed, settings: Settings, start: Sequence[Tree], effort: float, n_jobs: int
+) -> tuple[list[Tree], int]:
+    """The best trees met from `start`, and the number of iterations. `effort` scales the work."""
+    rng = np.random.default_rng(settings.seed)
+    runs: list[Run] = []
+    for restarts, length in _rounds(data, settings, effort):
+        seeds = rng.integers(2**63, size=restarts).tolist()
+        work = partial(_restart, data, settings, start, length)
+        runs += in_threads(work, seeds, min(n_jobs, restarts))
+        lowest = min(run.score for run in runs)
+        equal = [run for run in runs if run.score <= lowest + run.tie / 2]
+        if len(runs) > ROUND and len(equal) >= ENOUGH:
+            break
+    trees = [simplify(Tree.from_tokens(row[1 : 1 + row[0]])) for row in equal[0].tokens]
+    return trees, sum(run.iterations for run in runs)
+
+
+def _rounds(data: Packed, settings: Settings, effort: float) -> Iterable[tuple[int, int]]:
+    """The number of restarts and their length, for each round."""
+    if settings.iterations:
+        yield settings.restarts or 1, round(settings.iterations * effort)
+        return
+    length = 100 * max(len(data.bits), 10) * min(max(data.max_leaves, 3), 16) * effort
+    left = BUDGET * effort / cost(data, settings.n_trees) / ROUND
+    if settings.restarts:
+        yield settings.restarts, round(np.clip(left, length, length * GROWTH**2))
+        return
+    yield ROUND, round(length)
+    while (left := left - length) > length:
+        length = left if left < 2 * GROWTH * length else GROWTH * length
+        yield ROUND, round(length)
+
+
+def _restart(
+    data: Packed, settings: Settings, start: Sequence[Tree], iterations: int, seed: int
+) -> Run:
+    room, chain = scratch_for(data, settings.n_trees), start_chain(data, settings.n_trees, seed)
+    null_score, _ = anneal(data, room, chain, 0.0, 0.0, 0, 0.0)
+    tie, done = 1e-10 * null_score, 0
+    for row, tokens in zip(chain.best, (t.tokens() for t in start), strict=False):
+        row[: 1 + len(tokens)] = [len(tokens), *tokens]
+    if settings.temperature:
+        hot, cold = settings.temperature
+    else:
+        # A short run shows how much there is to gain, which sets the height of the barriers.
+        score, done = anneal(
+            data, room, chain, null_score / 30, null_score / 3000, iterations // 10, tie
+        )
+        gain = max(null_score - score, null_score / 100)
+        hot = gain * 0.015 * 10 ** (seed / 2**63)
+        cold = hot / 50
+    done += anneal(data, room, chain, hot, cold, iterations * 9 // 10 - done, tie)[1]
+    score, last = anneal(data, room, chain, 0.0, 0.0, iterations - done, tie)
+    return Run(score, chain.best, done + last, tie)
