@@ -50,6 +50,9 @@ fit_elastic_net <- function(x, y, folds = NULL, penalty = "min", l1_ratio = 1) {
   }
   tuned <- list(penalty = penalty)
   if (is.character(penalty)) {
+    varies <- function(fold) length(varying_columns(x[folds != fold, , drop = FALSE])) > 0
+    if (!all(vapply(unique(folds), varies, TRUE))) return(list(exists = FALSE))
+    # The lasso keeps glmnet's default threshold for its folds: a tight one is several times slower.
     cv <- run(glmnet::cv.glmnet, if (l1_ratio == 0) 1e-15 else 1e-7, foldid = folds + 1)
     tuned <- list(lambdas = cv$lambda, cv_deviance = unname(cv$cvm), cv_se = unname(cv$cvsd),
                   lambda_min = cv$lambda.min, lambda_1se = cv$lambda.1se,

@@ -173,41 +173,71 @@ def _gather(signed: Floats, terms: np.ndarray, first: int, block: Floats) -> int
 
 
 @kernel
-def newton(signed: Floats, terms: np.ndarray, coef: Floats, information: Floats) -> float:
-    """Improve `coef` in place to the estimate on these terms, and fill in the upper triangle of
-    its information.
+def _derivatives(
+    signed: Floats, terms: np.ndarray, coef: Floats, first_step: bool, score: Floats, out: Floats
+) -> float:
+    """The deviance; fills in the `score` and the upper triangle of the information.
 
-    Returns the deviance; or NaN, unless plain steps lead to an estimate that provably exists.
+    glm's `first_step` is taken from risks of ¼ and ¾, whatever `coef` is.
     """
-    size, n = len(terms), signed.shape[1]
-    block, scaled, miss = np.empty((size, BLOCK)), np.empty((size, BLOCK)), np.empty(BLOCK)
-    score, previous = np.empty(size), np.inf
-    for _ in range(20):
-        score.fill(0.0)
-        information.fill(0.0)
-        deviance = 0.0
-        for first in range(0, n, BLOCK):
-            count = _gather(signed, terms, first, block)
+    shape = (len(terms), BLOCK)
+    block, scaled, miss = np.empty(shape), np.empty(shape), np.empty(BLOCK)
+    score.fill(0.0)
+    out.fill(0.0)
+    deviance = 0.0
+    for first in range(0, signed.shape[1], BLOCK):
+        count = _gather(signed, terms, first, block)
+        if first_step:
+            miss.fill(math.log(3))
+        else:
             combine(coef, block, miss)
-            deviance += deviance_of(miss[:count], np.inf)
-            to_misses(miss)
-            add_information(block, miss, scaled, information)
-            for j in range(size):
-                score[j] += dot(block[j], miss)
+        deviance += deviance_of(miss[:count], np.inf)
+        to_misses(miss)
+        add_information(block, miss, scaled, out)
+        if first_step:
+            miss.fill(1 / 4 + 3 / 16 * math.log(3))
+        for j in range(len(terms)):
+            score[j] += dot(block[j], miss)
+    return deviance
+
+
+@kernel
+def _proves(signed: Floats, terms: np.ndarray, step: Floats) -> bool:
+    """Whether this Newton step proves that the estimate exists (see `core.logistic`)."""
+    block, change, unproved = np.empty((len(terms), BLOCK)), np.empty(BLOCK), 0
+    for first in range(0, signed.shape[1], BLOCK):
+        _gather(signed, terms, first, block)
+        combine(step, block, change)
+        for i in range(BLOCK):
+            unproved += change[i] >= PROOF
+    return unproved == 0
+
+
+@kernel
+def newton(signed: Floats, terms: np.ndarray, coef: Floats, as_glm: bool) -> tuple[float, Floats]:
+    """Improve `coef` in place to the estimate on these terms; return the deviance and the upper
+    triangle of the information. `as_glm`, from a `coef` of zeros, starts and stops as R's glm does.
+
+    The deviance is NaN unless plain steps lead to an estimate that provably exists.
+    """
+    size = len(terms)
+    information, entered = np.empty((size, size)), np.empty((size, size))
+    score, previous = np.empty(size), np.inf
+    for number in range(20):
+        information, entered = entered, information
+        deviance = _derivatives(signed, terms, coef, as_glm and number == 0, score, information)
         factor, step = information.copy(), score.copy()
         factorize(factor)
         solve(factor, step)
+        if as_glm and number > 1 and abs(deviance - previous) < 1e-8 * (deviance + 0.1):
+            return deviance if _proves(signed, terms, step) else np.nan, entered
+        is_sound = deviance < previous + 1e-6 or (as_glm and number == 1)
         for j in range(size):
             coef[j] += step[j]
-            if not (factor[j, j] ** 2 > 1e-9 * information[j, j] and deviance < previous + 1e-6):
-                return np.nan
+            is_sound &= factor[j, j] ** 2 > 1e-9 * information[j, j]
         gain, previous = dot(step, score), deviance
-        if gain < 1e-9:
-            unproved = 0
-            for first in range(0, n, BLOCK):
-                _gather(signed, terms, first, block)
-                combine(step, block, miss)
-                for i in range(BLOCK):
-                    unproved += miss[i] >= PROOF
-            return np.nan if unproved else deviance - gain
-    return np.nan
+        if not is_sound:
+            break
+        if not as_glm and gain < 1e-9:
+            return deviance - gain if _proves(signed, terms, step) else np.nan, information
+    return np.nan, information

@@ -58,9 +58,9 @@ def pca_path(x: Floats, y: Floats, most: int) -> Path:
     _, lengths, rotation = np.linalg.svd(np.linalg.qr(centred.T, mode="r"), full_matrices=False)
     rotation = rotation[lengths > NEGLIGIBLE * lengths[0]][:most]
     signed[1 : len(rotation) + 1] = rotation @ centred
-    path, coef = Path(), np.array([null_intercept(y)])
+    path = Path()
     for h in range(1, len(rotation) + 1):
-        fit = refit(signed, np.arange(h + 1), np.append(coef, 0.0))
+        fit = refit(signed, np.arange(h + 1))
         if fit is None:
             path.separated = True
             break
@@ -80,12 +80,11 @@ def pls_path(x: Floats, y: Floats, most: int, p_stop: float | None, sparse: bool
     signed[0], signed[1 + most :] = standard[0], standard[1 + varying]
     left = signed[1 + most :]
     weights, loadings = np.zeros((most, p)), np.zeros((most, p))
-    path, coef = Path(), np.array([null_intercept(y)])
+    path = Path()
     for h in range(most):
         if np.einsum("ji,ji->j", left, left).min() < 1e-22 * len(y):
             break
-        start = np.append(coef, 0.0)
-        tested = _slopes_of_rest(signed, start, p, p_stop)
+        tested = _slopes_of_rest(signed, h, p, p_stop)
         if tested is None:
             path.separated = True
             break
@@ -98,7 +97,7 @@ def pls_path(x: Floats, y: Floats, most: int, p_stop: float | None, sparse: bool
         component = signed[h + 1] = weights[h] @ left
         loadings[h] = left @ component / (component @ component)
         left -= loadings[h][:, None] * component
-        fit = refit(signed, np.arange(h + 2), start)
+        fit = refit(signed, np.arange(h + 2))
         if fit is None:
             path.separated = True
             break
@@ -113,14 +112,14 @@ def pls_path(x: Floats, y: Floats, most: int, p_stop: float | None, sparse: bool
 
 
 def _slopes_of_rest(
-    signed: Floats, start: Floats, p: int, p_stop: float | None
+    signed: Floats, h: int, p: int, p_stop: float | None
 ) -> tuple[Floats, np.ndarray] | None:
-    """The slope of each of the last p rows beside the components so far, and its Wald test."""
+    """The slope of each of the last p rows beside the first h components, and its Wald test."""
     slopes, significant = np.empty(p), np.ones(p, dtype=bool)
-    terms = np.arange(len(start))
+    terms = np.arange(h + 2)
     for j in range(p):
         terms[-1] = len(signed) - p + j
-        fit = refit(signed, terms, start)
+        fit = refit(signed, terms)
         if fit is None:
             return None
         slopes[j] = fit.coef[-1]

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from pybridge.aggregation.columns import Fit, null_intercept
+from pybridge.aggregation.columns import ABSENT, Fit
 from pybridge.aggregation.tuning import PenaltyPath, smallest_ratio, tune
 from pybridge.core.data import Floats
 from pybridge.core.errors import PybridgeError
@@ -17,6 +17,14 @@ def has_glmnet() -> bool:
     return find_spec("glmnet") is not None
 
 
+def require_glmnet() -> None:
+    if not has_glmnet():
+        raise PybridgeError(
+            "The lasso and the elastic net need glmnet-python, which is not installed. Use ridge "
+            f"or backend='r', or run: {INSTALL}"
+        )
+
+
 def fit_elastic_net(
     x: Floats,
     y: Floats,
@@ -25,10 +33,13 @@ def fit_elastic_net(
     l1_ratio: float = 1.0,
 ) -> Fit:
     """As `fit_ridge`. `l1_ratio` is glmnet's α: 1 for the lasso."""
+    require_glmnet()
     tuned: Fit = {"penalty": penalty}
     if isinstance(penalty, str):
         assert folds is not None
         training = [folds != fold for fold in range(folds.max() + 1)]
+        if not all(np.ptp(x[rows], axis=0).any() for rows in training):
+            return ABSENT
         paths = [_path(x[rows], y[rows], l1_ratio) for rows in [*training, slice(None)]]
         tuned, chosen = tune(x, y, folds, paths, penalty)
         if chosen == 0:
@@ -42,17 +53,8 @@ def fit_elastic_net(
 def _path(
     x: Floats, y: Floats, l1_ratio: float, lambdas: Floats | None = None, threshold: float = 1e-7
 ) -> PenaltyPath:
-    if not has_glmnet():
-        raise PybridgeError(
-            f"The lasso and the elastic net need glmnet-python, which is not installed. Run: "
-            f"{INSTALL}. Or use ridge, or backend='r'."
-        )
     from glmnet import LogitNet
 
-    if not np.ptp(x, axis=0).any():
-        lambdas = np.ones(1) if lambdas is None else lambdas
-        null = np.append(null_intercept(y), np.zeros(x.shape[1]))
-        return PenaltyPath(lambdas, np.tile(null, (len(lambdas), 1)))
     ratio = float(smallest_ratio(*x.shape))
     net = LogitNet(
         l1_ratio, min_lambda_ratio=ratio, lambda_path=lambdas, n_splits=0, tol=threshold,

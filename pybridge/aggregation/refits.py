@@ -1,4 +1,4 @@
-"""Logistic fits on changing subsets of the same terms, each started from a neighbouring fit."""
+"""Logistic fits on changing subsets of the same terms."""
 
 from dataclasses import dataclass
 
@@ -28,13 +28,14 @@ class Refit:
         return np.linalg.inv(np.where(is_upper, self.information, self.information.T))
 
 
-def refit(signed: Floats, terms: np.ndarray, start: Floats) -> Refit | None:
+def refit(signed: Floats, terms: np.ndarray, start: Floats | None = None) -> Refit | None:
     """The fit on these rows of `signed`, or None if it does not exist.
 
-    The compiled steps take the easy fits. Every other verdict is the logistic solver's.
+    Without a `start` it is glm's fit to rounding error, stopping rule included; with one it is fully
+    converged. The compiled steps take the easy fits. Every other verdict is the logistic solver's.
     """
-    coef, information = start.copy(), np.empty((len(terms), len(terms)))
-    deviance = newton(signed, terms, coef, information)
+    coef = np.zeros(len(terms)) if start is None else start.copy()
+    deviance, information = newton(signed, terms, coef, start is None)
     if deviance >= 0:
         return Refit(coef, deviance, information)
     fit = fit_logistic(signed[terms].T, np.ones(signed.shape[1]))

@@ -109,6 +109,8 @@ def _null(folded: _Folded) -> Floats:
 
 def _paths(folded: _Folded) -> list[PenaltyPath] | None:
     """Each fit's path on the standardised scale, ending where glmnet's would."""
+    if not folded.variance.any(axis=1).all():
+        return None
     rows, events, null = folded.rows, folded.events, _null(folded)
     fall = smallest_ratio(rows, folded.variance.shape[1]) ** (1 / (N_PENALTIES - 1))
     solved, deviance = np.zeros((len(NODES), *null.shape)), np.zeros((len(NODES), len(rows)))

@@ -1,0 +1,60 @@
+"""pybridge aggregate"""
+
+from functools import partial
+from typing import Annotated, Any
+
+import typer
+
+import pybridge as pb
+from pybridge.cli.analysis import Analysis, analysis
+from pybridge.cli.app import Data, Event, Models, Outcome, Seed
+
+Components = Annotated[
+    str | None, typer.Option(metavar="N|aic|cv", help="How many components. Default: aic.")
+]
+PStop = Annotated[
+    float | None,
+    typer.Option(metavar="P", help="Stop PLS once no column has a p-value under this."),
+]
+Sparse = Annotated[
+    bool, typer.Option("--sparse", help="In PLS, give no weight to what is not significant.")
+]
+Folds = Annotated[
+    str, typer.Option(metavar="N|COLUMN", help="How many folds, or a column that labels them.")
+]
+
+
+def number_or_word(text: str | None, kind: type = int) -> Any:
+    try:
+        return text and kind(text)
+    except ValueError:
+        return text
+
+
+@analysis("aggregate", out="Write the combined model.")
+def aggregate(
+    models: Models,
+    data: Data,
+    outcome: Outcome,
+    method: Annotated[
+        str, typer.Option(metavar="stacked|pca|pls", help="How to find the weights.")
+    ] = "stacked",
+    nonnegative: Annotated[
+        bool, typer.Option("--nonnegative/--unconstrained", help="Keep stacking weights ≥ 0.")
+    ] = True,
+    n_components: Components = None,
+    p_stop: PStop = None,
+    sparse: Sparse = False,
+    folds: Folds = "10",
+    seed: Seed = 0,
+    event: Event = None,
+) -> Analysis:
+    """Combine published models, with weights fitted to local outcomes."""
+    inputs = pb.read_models(models), pb.read_data(data), outcome, method
+    tuning = {"n_components": number_or_word(n_components), "folds": number_or_word(folds)}
+    return Analysis(
+        partial(
+            pb.aggregate, *inputs, **tuning,
+            nonnegative=nonnegative, p_stop=p_stop, sparse=sparse, seed=seed, event=event,
+        )
+    )  # fmt: skip

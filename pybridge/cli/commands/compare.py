@@ -1,0 +1,39 @@
+"""pybridge compare"""
+
+from functools import partial
+from typing import Annotated
+
+import typer
+
+import pybridge as pb
+from pybridge.cli.analysis import Analysis, analysis
+from pybridge.cli.app import Data, Event, Jobs, Models, Outcome, Seed
+
+
+@analysis("compare", out="Write the chosen model, refitted on all rows.")
+def compare(
+    models: Models,
+    data: Data,
+    outcome: Outcome,
+    strategy: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="Repeat it for each of: published, intercept, recalibrate, refit, synthesis, "
+            "stacked, pca, pls, full, aic, ridge, lasso, elastic_net, redevelop_pls. Default: all.",
+        ),
+    ] = None,
+    folds: Annotated[int, typer.Option(help="How many folds.")] = 10,
+    repeats: Annotated[int, typer.Option(help="How often to draw them.")] = 5,
+    seed: Seed = 0,
+    event: Event = None,
+    jobs: Jobs = -1,
+) -> Analysis:
+    """Cross-validate updating, aggregation and redevelopment, and say which is best."""
+    return Analysis(
+        partial(
+            pb.compare, pb.read_models(models), pb.read_data(data), outcome,
+            strategies=strategy or None, folds=folds, repeats=repeats,
+            seed=seed, event=event, n_jobs=jobs,
+        )
+    )  # fmt: skip

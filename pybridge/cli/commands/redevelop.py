@@ -1,0 +1,48 @@
+"""pybridge redevelop"""
+
+from functools import partial
+from typing import Annotated
+
+import typer
+
+import pybridge as pb
+from pybridge.cli.analysis import Analysis, analysis
+from pybridge.cli.app import Data, Event, Outcome, Seed
+from pybridge.cli.commands.aggregate import Components, Folds, PStop, Sparse, number_or_word
+
+
+@analysis("redevelop", out="Write the new model.")
+def redevelop(
+    data: Data,
+    outcome: Outcome,
+    predictor: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="TERM", help="A column or term; repeat it for each. Default: all other columns."
+        ),
+    ] = None,
+    method: Annotated[
+        str, typer.Option(metavar="NAME", help="ridge, aic, full, lasso, elastic_net or pls.")
+    ] = "ridge",
+    penalty: Annotated[
+        str, typer.Option(metavar="min|1se|NUMBER", help="λ, or how cross-validation chooses it.")
+    ] = "min",
+    l1_ratio: Annotated[
+        float | None, typer.Option(help="The elastic net's α. Default: 0.5.")
+    ] = None,
+    n_components: Components = None,
+    p_stop: PStop = None,
+    sparse: Sparse = False,
+    folds: Folds = "10",
+    seed: Seed = 0,
+    event: Event = None,
+) -> Analysis:
+    """Develop a new model from local data alone."""
+    tuning = {"n_components": number_or_word(n_components), "folds": number_or_word(folds)}
+    return Analysis(
+        partial(
+            pb.redevelop, pb.read_data(data), outcome, predictor or None, method, **tuning,
+            penalty=number_or_word(penalty, float), l1_ratio=l1_ratio,
+            p_stop=p_stop, sparse=sparse, seed=seed, event=event,
+        )
+    )  # fmt: skip

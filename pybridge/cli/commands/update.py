@@ -1,0 +1,32 @@
+"""pybridge update"""
+
+from functools import partial
+from typing import Annotated
+
+import typer
+
+import pybridge as pb
+from pybridge.cli.analysis import Analysis, analysis
+from pybridge.cli.app import Data, Event, Models, Outcome
+
+
+@analysis("update", out="Write the updated model.")
+def update(
+    models: Models,
+    data: Data,
+    outcome: Outcome,
+    method: Annotated[
+        str, typer.Option(metavar="intercept|recalibrate|refit", help="What to estimate afresh.")
+    ] = "recalibrate",
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Which model, if the file has several.")
+    ] = None,
+    event: Event = None,
+) -> Analysis:
+    """Update one published model with local outcomes."""
+    from pybridge.core.modelset import as_models
+    from pybridge.core.options import one_of
+
+    named = {str(member.name): member for member in as_models(pb.read_models(models))}
+    chosen = named if model is None else named[one_of("--model", model, named)]
+    return Analysis(partial(pb.update, chosen, pb.read_data(data), outcome, method, event=event))
