@@ -1,0 +1,104 @@
+"""pybridge simulate"""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import pybridge as pb
+from pybridge.cli.analysis import Analysis, analysis, check_outputs
+from pybridge.cli.app import Jobs, Seed
+
+# Each data set is up to 10 MB of text.
+MOST_EMITTED = 50
+
+
+def _values(text: str) -> Any:
+    return typer.Option(metavar="A,B,...", help=text)
+
+
+@analysis("simulate", out="Write the table with a row per cell and method.")
+def simulate(
+    context: typer.Context,
+    study: Annotated[str, typer.Argument(metavar="synthesis|aggregation")],
+    replicates: Annotated[int, typer.Option(help="How many runs of each cell.")] = 1000,
+    method: Annotated[
+        list[str] | None,
+        _values("Of pooled, auc, mean, best, study; or of stacked, pca, pls, aic, ridge."),
+    ] = None,
+    scenario: Annotated[list[str] | None, _values("Synthesis: of S1 to S6.")] = None,
+    correlation: Annotated[list[str] | None, _values("Synthesis: between the blocks.")] = None,
+    preset: Annotated[
+        str | None, typer.Option(metavar="paper|script", help="Synthesis: whose variances.")
+    ] = None,
+    n_train: Annotated[list[str] | None, _values("Aggregation: training sizes.")] = None,
+    sigma: Annotated[list[str] | None, _values("Aggregation: SDs of an effect.")] = None,
+    event_rate: Annotated[list[str] | None, _values("Aggregation: shares of events.")] = None,
+    setting: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set",
+            metavar="NAME=VALUE",
+            help="Any other part of the design, such as rho=0.5 or binary_effect=0.4,0.8.",
+        ),
+    ] = None,
+    seed: Seed = 0,
+    jobs: Jobs = 1,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this dask cluster.")
+    ] = None,
+    checkpoint: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Save as it goes; the same command then resumes."),
+    ] = None,
+    save_replicates: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write every single replicate.")
+    ] = None,
+    progress: Annotated[bool, typer.Option(help="Show progress and the time left.")] = True,
+) -> Analysis:
+    """Rerun a paper's simulation study, with its design or your own."""
+    from pybridge.simulation.simulating import plan
+
+    lists = {"methods": method, "scenario": scenario, "correlation": correlation}
+    lists |= {"n_train": n_train, "sigma": sigma, "event_rate": event_rate}
+    design: dict[str, Any] = {name: _parse(",".join(v)) for name, v in lists.items() if v}
+    design |= {"preset": preset} if preset else {}
+    for name, sign, value in (text.partition("=") for text in setting or []):
+        if not sign or (key := name.strip().replace("-", "_")) in design:
+            raise pb.InputError(f"--set needs NAME=VALUE, once for each name, unlike {name!r}.")
+        design[key] = _parse(value)
+    planned, options = plan(study, design), context.params
+    if options["emit_r"]:
+        cells = len({row[:-1] for row in planned.rows()})
+        if jobs != 1 or scheduler or checkpoint or cells * replicates > MOST_EMITTED:
+            raise pb.InputError(
+                f"--emit-r writes out every simulated data set, so it takes at most {MOST_EMITTED} "
+                "(cells × replicates), and no --jobs, --scheduler or --checkpoint."
+            )
+    check_outputs([save_replicates], [])
+    has_two_runs = (options["backend"] or "").lower() == "both"
+
+    def run(backend: str | None) -> Any:
+        folder = checkpoint / str(backend) if checkpoint and has_two_runs else checkpoint
+        shown = None if progress else False
+        where = {"checkpoint": folder, "scheduler": scheduler, "progress": shown}
+        result = pb.simulate(study, replicates, seed, jobs, backend=backend, **where, **design)
+        if save_replicates and not (has_two_runs and backend == "r"):
+            pb.write_table(result.replicates(), save_replicates)
+        return result
+
+    return Analysis(run)
+
+
+def _parse(text: str) -> Any:
+    """A word or a number, or a list of those between commas."""
+    values = [_number(word.strip()) for word in text.split(",")]
+    return values if len(values) > 1 else values[0]
+
+
+def _number(word: str) -> Any:
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(word)
+    return word

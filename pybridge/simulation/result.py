@@ -1,0 +1,98 @@
+"""What the results of both studies share: the replicates, and their means by cell and method."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pybridge.core.data import Floats
+from pybridge.core.result import Result
+from pybridge.simulation.study import Study
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Simulation(Result):
+    """`values` is by replicate, row of `tidy()`, and column: whether the fit exists, then the
+    measures."""
+
+    study: Study
+    values: Floats
+
+    @property
+    def key(self) -> str:
+        return f"simulate.{self.study.name}"
+
+    @abstractmethod
+    def plot(self, *args: Any, **options: Any) -> Any:
+        """The paper's figure."""
+
+    @cached_property
+    def _labels(self) -> pd.DataFrame:
+        return pd.DataFrame(self.study.rows(), columns=[*self.study.grid, "method"])
+
+    def tidy(self) -> pd.DataFrame:
+        """A row per cell and method: each measure's mean, its Monte Carlo standard error (`_mcse`)
+        and its SD between replicates (`_sd`), over the replicates that have it.
+
+        Of the `replicates`, `failed` have no fit, and `undefined` have one that lacks some measure.
+        """
+        exists, measures = self.values[..., 0] == 1, self.values[..., 1:]
+        columns = {
+            "replicates": len(exists),
+            "failed": (~exists).sum(axis=0),
+            "undefined": (exists & np.isnan(measures).any(axis=2)).sum(axis=0),
+        }
+        for j, name in enumerate(self.study.measures):
+            values = pd.DataFrame(measures[..., j])
+            columns |= {
+                name: values.mean(),
+                f"{name}_mcse": values.sem(),
+                f"{name}_sd": values.std(),
+            }
+        return self._labels.assign(**columns)
+
+    def replicates(self) -> pd.DataFrame:
+        """A row per replicate (numbered from 1), cell and method, with the failed fits too."""
+        count, rows, _ = self.values.shape
+        flat = self.values.reshape(count * rows, -1)
+        table = self._labels.iloc[np.tile(np.arange(rows), count)].reset_index(drop=True)
+        table.insert(0, "replicate", np.repeat(np.arange(1, count + 1), rows))
+        measures = dict(zip(self.study.measures, flat[:, 1:].T, strict=True))
+        return table.assign(failed=flat[:, 0] == 0, **measures)
+
+    def _wide(self, column: str) -> pd.DataFrame:
+        """A column of `tidy()`, with a row per cell and a column per method."""
+        table = self.tidy()
+        wide = table.pivot(index=list(self.study.grid), columns="method", values=column)
+        return wide[table["method"].unique()].rename_axis(columns=None)
+
+    def _failures(self) -> dict[str, pd.DataFrame]:
+        """Tables of the cells that have any."""
+        captions = {"failed": "Failed fits", "undefined": "Fits that lack a measure"}
+        counts = {caption: self._wide(column) for column, caption in captions.items()}
+        return {c: t[t.any(axis=1)] for c, t in counts.items() if t.any(axis=None)}
+
+    def quantities(self) -> dict[str, Any]:
+        names = ("exists", *self.study.measures)
+        return dict(zip(names, np.moveaxis(self.values, 2, 0), strict=True))
+
+    def details(self) -> dict[str, Any]:
+        settings = self.study.settings()
+        return {"replicates": len(self.values), "settings": settings, "results": self.tidy()}
+
+    def _size(self) -> str:
+        """The size of the run and its failures, in words."""
+        table, count = self.tidy(), len(self.values)
+        cells = len(table.drop_duplicates(list(self.study.grid)))
+        text = f"{count:,} replicate{'s' * (count > 1)} of {cells:,} cell{'s' * (cells > 1)}."
+        failed = table.groupby("method", sort=False)["failed"].sum()
+        if not failed.any():
+            return f"{text} No fit failed."
+        which = ", ".join(f"{method} {n:,}" for method, n in failed[failed > 0].items())
+        return (
+            f"{text} {failed.sum():,} of {count * len(table):,} fits failed ({which}), and the "
+            "means are over the others."
+        )

@@ -1,0 +1,83 @@
+"""The synthesis study of Yoneoka et al. (2023). Its R twin is in r_reference/simulate.R."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from pybridge.core.data import Floats
+from pybridge.core.options import one_of
+from pybridge.performance.auc import auc
+from pybridge.simulation import scenarios
+from pybridge.simulation.scenarios import CORRELATIONS, PRESETS, SCENARIOS
+from pybridge.simulation.study import Finished, Study, between, several, stream
+from pybridge.synthesis import compute
+from pybridge.synthesis.local import Local
+from pybridge.synthesis.studies import Studies
+
+# The paper's M2: each published model alone, in rows named study1, study2, …
+EACH = "study"
+METHODS = (*compute.METHODS, EACH)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SynthesisStudy(Study):
+    name = "synthesis"
+    grid = ("scenario", "correlation")
+    measures = ("auc",)
+
+    scenario: tuple[str, ...] = tuple(SCENARIOS)
+    correlation: tuple[float, ...] = CORRELATIONS
+    preset: str = "paper"
+    methods: tuple[str, ...] = METHODS
+    delta: str = "fixed"
+
+    def __post_init__(self) -> None:
+        self._check(
+            scenario=several(partial(one_of, allowed=SCENARIOS)),
+            correlation=several(between(-1, 1)),
+            preset=partial(one_of, allowed=PRESETS),
+            methods=several(partial(one_of, allowed=METHODS)),
+            delta=partial(one_of, allowed=compute.DELTAS),
+        )
+        for cell in product(self.scenario, self.correlation):
+            scenarios.covariance_root(*cell)  # It refuses a correlation that cannot be.
+
+    def rows(self) -> list[tuple[Any, ...]]:
+        def names(scenario: str, method: str) -> list[str]:
+            count = len(SCENARIOS[scenario].studies)
+            return [f"{EACH}{k + 1}" for k in range(count)] if method == EACH else [method]
+
+        cells = product(self.scenario, self.correlation, self.methods)
+        return [(s, r, name) for s, r, method in cells for name in names(s, method)]
+
+    def replicate(self, seed: int, number: int, backend: str) -> Finished:
+        needs = "auc" if "auc" in self.methods else "mean"
+        twin = compute.twin(score_methods, "simulate_synthesis", needs)
+        twin = replace(twin, r_packages=(*twin.r_packages, "pROC"))
+        outputs = []
+        for scenario, correlation in product(self.scenario, self.correlation):
+            rng = stream(seed, number, list(SCENARIOS).index(scenario))
+            run = scenarios.draw(scenario, correlation, rng, self.preset)
+            given = {"x": run.x, "y": run.y, "studies": run.studies._asdict()}
+            outputs.append(twin(backend, **given, methods=self.methods, delta=self.delta))
+        areas = np.concatenate([output["auc"] for output in outputs])
+        return Finished(number, np.column_stack([~np.isnan(areas), areas]), outputs[0].provenance)
+
+
+def score_methods(
+    x: Floats, y: Floats, studies: Mapping[str, Any], methods: Sequence[str], delta: str
+) -> dict[str, Any]:
+    """The AUC of each method's model, which is made without y. NaN if there is no such model."""
+    published, local = Studies(**studies), Local.of(x.T)
+    coefs: list[Any] = []
+    for method in methods:
+        if method == EACH:
+            coefs += list(published.slopes.T)
+        else:
+            coefs.append(compute.combine(local, published, method, delta).coef)
+    scores = np.array(coefs) @ x.T
+    return {"auc": np.array([auc(y, s) if np.isfinite(s).all() else np.nan for s in scores])}
