@@ -40,7 +40,7 @@ class Design:
                 continue
             levels[name] = found
             # With one level it is a constant, which a fit reports as such.
-            terms += [_level_name(table, name, level) for level in found[1:] or found]
+            terms += _level_names(table, name, found[1:] or found)
         return cls(tuple(dict.fromkeys(terms)), tuple(levels.items()))
 
     def bind(self, table: Table) -> Binding:
@@ -65,7 +65,7 @@ class Design:
         """These terms alone. A level whose term is left out stays a known level."""
         text = "\n".join(terms).casefold() if self.levels else ""
         levels = tuple(pair for pair in self.levels if pair[0].strip().casefold() in text)
-        return Design(tuple(terms), levels, self.zeros)
+        return Design(tuple(terms), levels)
 
     def _values(self, frame: pd.DataFrame) -> Iterator[Floats]:
         if self.is_plain(frame):
@@ -106,12 +106,15 @@ def _levels(table: Table, label: Any) -> tuple[str, ...]:
     return tuple(found)
 
 
-def _level_name(table: Table, variable: str, level: str) -> str:
-    joined = variable + level
-    is_clear = table.find(joined) is None and len(list(table.splits(joined))) == 1
-    if is_clear and joined.isidentifier() and level[0].isalnum():
-        return joined
-    return level_term(variable, level)
+def _level_names(table: Table, variable: str, levels: Sequence[str]) -> list[str]:
+    def is_clear(level: str) -> bool:
+        joined = variable + level
+        is_plain = joined.isidentifier() and level[0].isalnum() and not is_intercept(joined)
+        return is_plain and table.find(joined) is None and len(list(table.splits(joined))) == 1
+
+    if all(map(is_clear, levels)):
+        return [variable + level for level in levels]
+    return [level_term(variable, level) for level in levels]
 
 
 def merge_levels(pairs: Iterable[tuple[str, Sequence[str]]]) -> LevelPairs:

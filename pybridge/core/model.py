@@ -124,7 +124,8 @@ class Model:
                 raise InputError(f"{what} must be a number, or (odds ratio, lower, upper).")
             ratio, lower, upper = (checks.real(part, what) for part in parts)
             coef[term], se[term] = from_interval(ratio, lower, upper, what, confidence, True)
-        return cls(coef, intercept, name, **({"se": se} | more))
+        more.setdefault("se", se)
+        return cls(coef, intercept, name, **more)
 
     @cached_property
     def terms(self) -> tuple[str, ...]:

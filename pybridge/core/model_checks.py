@@ -84,7 +84,8 @@ def coefficients(coef: Any, intercept: Any) -> tuple[dict[str, float], float | N
 
 def summaries(values: Any, argument: str, terms: Mapping[str, float]) -> dict[str, float]:
     """The reported values of one summary, in the order of `terms`."""
-    if isinstance(values, list | tuple | np.ndarray) and np.shape(values) == (len(terms),):
+    values = values.tolist() if isinstance(values, np.ndarray) else values
+    if isinstance(values, list | tuple) and len(values) == len(terms):
         values = dict(zip(terms, values, strict=True))
     given = by_term(values, argument)
     # A table of baseline summaries may cover more than the model; a misspelt term leaves a gap.

@@ -112,4 +112,5 @@ def model_on(
 ) -> Model:
     """The model with these coefficients on the terms of `design`, and the levels that it knows."""
     slopes = dict(zip(design.terms, coef.tolist(), strict=True))
-    return Model(slopes, intercept, name, **({"levels": dict(design.levels)} | more))
+    more.setdefault("levels", dict(design.levels))
+    return Model(slopes, intercept, name, **more)

@@ -6,6 +6,7 @@ term of one model is a linear combination of the constant and of terms that came
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -41,36 +42,36 @@ def reconcile(models: Sequence[Model], frame: pd.DataFrame) -> tuple[list[Model]
             indicators.add(term)
         return {shared[term]: Fraction(1)}
 
-    rewritten = []
+    rewritten, levels = [], categories.closed()
     for model, binding in zip(models, bindings, strict=True):
         weights: dict[str, Weights] = {}
+        references = binding.references()
         for term, node in binding.nodes.items():
-            if term in shared:
+            if term in references:
+                weights[term] = {}
+            elif term in shared:
                 weights[term] = {shared[term]: Fraction(1)}
             else:
                 found = span.express_or_add(algebra.expand(node, categories.indicator), len(names))
                 weights[term] = found or share(term, node)
-        for term in _kept_apart(weights, binding, shared):
+        for term in _kept_apart(weights, binding):
             weights[term] = share(term, binding.nodes[term])
-        is_changed = any(
-            term not in shared or w != {shared[term]: 1} for term, w in weights.items()
-        )
-        rewritten.append(_rewrite(model, weights, names, indicators) if is_changed else model)
-    return rewritten, categories.closed()
+        if any(w != {shared.get(term): 1} for term, w in weights.items()):
+            known = {name: listed for name, listed in levels if table.find(name) in binding.uses}
+            model = replace(model, levels=known, **_rewrite(model, weights, names, indicators))
+        rewritten.append(model)
+    return rewritten, levels
 
 
-def _kept_apart(weights: dict[str, Weights], binding: Binding, shared: dict[str, int]) -> list[str]:
-    """The terms to leave as they are: those that only repeat their own model's, and those that
-    would make it report more than it did, as b would if written a − (a − b)."""
-    own = {shared[term] for term in weights if term in shared} | {algebra.CONSTANT}
+def _kept_apart(weights: dict[str, Weights], binding: Binding) -> list[str]:
+    """The terms to leave as they are: constants, and those that would make their model report
+    more than it did, as b would if it were written a − (a − b)."""
     uses = Counter(member for combination in weights.values() for member in combination)
     apart = []
     for term, combination in weights.items():
-        if term in shared:
-            continue
         added = [m for m in combination if m != algebra.CONSTANT and uses[m] == 1]
         has_level = any(leaf.op in ("level", "equals") for leaf in binding.nodes[term].leaves())
-        if combination.keys() <= own or (len(added) > 1 and not has_level):
+        if list(combination) == [algebra.CONSTANT] or (len(added) > 1 and not has_level):
             apart.append(term)
     return apart
 
@@ -128,8 +129,9 @@ class _Categories:
 
 def _rewrite(
     model: Model, weights: dict[str, Weights], names: list[str], indicators: set[str]
-) -> Model:
-    """With terms = mixing @ shared terms + shifts, the slopes are mixing.T @ coef."""
+) -> dict[str, Any]:
+    """The arguments that change. With terms = mixing @ shared terms + shifts, the slopes are
+    mixing.T @ coef."""
     members = sorted({m for combination in weights.values() for m in combination if m >= 0})
     position = {member: j for j, member in enumerate(members)}
     try:
@@ -162,7 +164,7 @@ def _rewrite(
             for j, weight in row.items() if len(row) == 1 else ():
                 sds[j] = old[i] / abs(weight)
         changes |= {"mean" + group: means, "sd" + group: sds}
-    return Model(**(model.to_dict() | changes))
+    return changes
 
 
 def _means(rows: list[dict[int, float]], known: Floats, n_terms: int) -> Floats:

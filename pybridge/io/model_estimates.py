@@ -53,7 +53,12 @@ class Printed:
 
     def settle(self, is_ratio: bool, confidence: float) -> tuple[float, float]:
         """The coefficient and its standard error."""
-        ratio = self.estimate if is_ratio else self.ratio
+        if self.is_empty:
+            raise InputError(
+                f"The term {listing([self.term])} has no estimate. Give one, or 'ref' if it is a "
+                "reference level, or delete the row."
+            )
+        ratio = self.estimate if is_ratio and math.isnan(self.ratio) else self.ratio
         coefficient = self.coefficient
         if math.isnan(coefficient) and not is_ratio:
             coefficient = self.estimate
@@ -65,12 +70,19 @@ class Printed:
                 if abs(self.se * self.statistic / b - 1) < 1e-6:
                     return b, self.se
                 se = b / self.statistic if math.isnan(se) else se
+            if math.isnan(se) and not math.isnan(self.se):
+                warnings.warn(
+                    "A standard error beside an odds ratio was left out, as it could be that of "
+                    "the ratio or of its log. Give the interval in its place.",
+                    PybridgeWarning,
+                    stacklevel=2,
+                )
             return b, se
         is_rounded_alike = abs(math.exp(min(coefficient, 700)) - ratio) <= 0.06 + 0.06 * ratio
         if not (math.isnan(ratio) or is_rounded_alike):
             raise InputError(
-                f"{what}, {ratio:g}, does not go with its coefficient {coefficient:g}. Correct one, "
-                "or drop a column."
+                f"{what}, {ratio:g}, does not go with its coefficient {coefficient:g}. Correct "
+                "one, or drop a column."
             )
         if not math.isnan(self.se):
             return coefficient, self.se

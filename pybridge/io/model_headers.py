@@ -20,7 +20,8 @@ _SPELLINGS = {
     "se": "stderror se stderr standarderror secoef",
     "statistic": "statistic z zvalue waldz",
     "lower": "conflow lower low cilower lowerci cilow lcl lci lowerlimit orlower orlow 25 0025",
-    "upper": "confhigh upper high ciupper upperci cihigh ucl uci upperlimit orupper orhigh 975 0975",
+    "upper": "confhigh upper high ciupper upperci cihigh ucl uci upperlimit orupper orhigh "
+    "975 0975",
     "interval": "ci interval confidenceinterval",
     "auc": "auc auroc cstatistic cindex",
     "n_events": "nevents events",

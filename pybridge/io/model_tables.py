@@ -2,14 +2,14 @@
 
 import math
 import re
-import warnings
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
-from pybridge.core.errors import InputError, PybridgeWarning, listing
+from pybridge.core.errors import InputError, listing
 from pybridge.core.files import PathLike
 from pybridge.core.model import PER_STUDY, PER_TERM, Model
 from pybridge.core.model_checks import check_count, is_intercept
@@ -48,7 +48,6 @@ def _read_wide(cells: pd.DataFrame) -> list[Model]:
     check_number_of_models(len(cells))
     check_count(len(cells.columns) - 1)
     headers = list(cells.columns)
-    # Whatever stands before the intercept, or holds no number, is not a term.
     first = next(j for j, header in enumerate(headers) if is_intercept(header))
     labels = [h for h in headers[:first] if h.casefold() in ("", "model", "name", "study")]
     labels += [h for h in headers[first:] if h.casefold() in ("model", "name")]
@@ -72,15 +71,24 @@ def _read_wide(cells: pd.DataFrame) -> list[Model]:
     return models
 
 
+@dataclass
+class _Row:
+    number: int
+    term: str
+    level: tuple[str, str] | None
+    is_reference: bool
+    printed: Printed
+    scale: str
+    summaries: dict[str, float]
+
+
 class _LongTable:
     def __init__(self, cells: pd.DataFrame) -> None:
         self.cells = cells
         self.headers, self.confidence = roles(cells.columns)
-        if "" in cells.columns and not self.headers.keys() & {"term", "variable"}:
+        if "" in cells.columns and self.headers.keys().isdisjoint(("term", "variable")):
             self.headers["term"] = ""  # R's row names.
-        if not self.headers.keys() & {"term", "variable"} or not self.headers.keys() & {
-            *_ESTIMATES
-        }:
+        if any(self.headers.keys().isdisjoint(one) for one in (("term", "variable"), _ESTIMATES)):
             raise InputError(
                 "A table of models needs the columns 'term' and 'coefficient' (or 'estimate', or "
                 "'odds_ratio'), or else a row for each model with the column 'Intercept'. It has "
@@ -88,128 +96,125 @@ class _LongTable:
             )
 
     def text(self, role: str) -> list[str]:
-        if role not in self.headers:
-            return [""] * len(self.cells)
-        return ["" if c == "NA" and role != "level" else c for c in self.cells[self.headers[role]]]
+        has_role = role in self.headers
+        return self.cells[self.headers[role]].tolist() if has_role else [""] * len(self.cells)
 
     def numbers(self, role: str, cells: list[str] | None = None) -> list[float]:
         header = self.headers.get(role, role)
         return _numbers(cells or self.text(role), self.cells.attrs["decimal"], header)
 
     def models(self) -> list[Model]:
-        groups: dict[str, list[int]] = {}
-        for i, name in enumerate(_filled_down(self.text("model"))):
-            groups.setdefault(name, []).append(i)
-        check_number_of_models(len(groups))
-        check_count(max(map(len, groups.values())) - 1)
-        rows = list(self._rows())
-        return [self._model(name, [rows[i] for i in numbers]) for name, numbers in groups.items()]
+        names = _filled_down(self.text("model"))
+        sizes = Counter(names)
+        check_number_of_models(len(sizes))
+        check_count(max(sizes.values()) - 1)
+        groups: dict[str, list[_Row]] = {name: [] for name in sizes}
+        for name, row in zip(names, self._rows(), strict=True):
+            groups[name].append(row)
+        return [self._model(name, rows) for name, rows in groups.items()]
 
-    def _rows(self) -> Iterator[dict[str, Any]]:
-        """Each row's numbers by role, with its "term", "variable", "level" and "is_reference"."""
-        flags = [flag.casefold() in ("true", "yes", "1") for flag in self.text("reference")]
-        columns: dict[str, list[Any]] = {}
-        intervals = self.text("interval")
+    def _terms(self) -> Iterator[tuple[str, tuple[str, str] | None]]:
+        """Each row's term, and its variable and level where columns give them apart."""
+        has_both = self.headers.keys() >= {"term", "variable"}
+        variables = self.text("variable" if "variable" in self.headers else "term")
+        terms = self.text("term") if has_both else [""] * len(variables)
+        cells = zip(terms, variables, _filled_down(variables), self.text("level"), strict=True)
+        for term, own, variable, level in cells:
+            check_limits(term + variable + level)
+            spelt = level_term(variable, level) if level else ""
+            if not level or (level == "NA" and term != spelt):  # R writes NA for an empty cell.
+                yield term or own, None
+            else:
+                yield term or spelt, (variable, level)
+
+    def _estimates(self) -> tuple[dict[str, list[float]], list[bool]]:
+        """The numbers by role, and which rows are marked as a reference level."""
+        marks = [flag.casefold() in ("true", "yes", "1") for flag in self.text("reference")]
+        columns, intervals = {}, self.text("interval")
         for role in _ESTIMATES:
-            marks = [bool(_REFERENCE.fullmatch(cell)) for cell in self.text(role)]
-            flags = [a or b for a, b in zip(flags, marks, strict=True)]
-            parts = [
-                split_estimate("" if f else c) for c, f in zip(self.text(role), flags, strict=True)
-            ]
-            columns[role] = self.numbers(role, [number for number, _ in parts])
-            intervals = [
-                inside or apart for (_, inside), apart in zip(parts, intervals, strict=True)
-            ]
+            cells = self.text(role)
+            for i, cell in enumerate(cells):
+                marks[i] = marks[i] or bool(_REFERENCE.fullmatch(cell))
+                cells[i], inside = split_estimate("" if marks[i] else cell)
+                intervals[i] = inside or intervals[i]
+            columns[role] = self.numbers(role, cells)
         ends = [split_interval(cell, f"Row {i}") for i, cell in enumerate(intervals, 1)]
         for side, role in enumerate(("lower", "upper")):
             cells = [pair[side] or cell for pair, cell in zip(ends, self.text(role), strict=True)]
             columns[role] = self.numbers(role, cells)
-        columns |= {role: self.numbers(role) for role in ("statistic", *PER_TERM, *PER_STUDY)}
-        columns |= {"is_reference": flags, "scale": self.text("scale"), "level": self.text("level")}
-        variables = self.text("variable" if "variable" in self.headers else "term")
-        columns["variable"] = _filled_down(variables)
-        has_terms = self.headers.keys() >= {"term", "variable"}
-        for i, term in enumerate(self.text("term") if has_terms else variables):
-            row = {role: values[i] for role, values in columns.items()}
-            if row["level"] == "NA" and not variables[i] and term:
-                row["level"] = ""
-            if row["level"] and not (has_terms and term):
-                term = level_term(row["variable"], row["level"])
-            term = "(Intercept)" if term.casefold() in _CONSTANT else term or variables[i]
-            check_limits(term)
-            yield row | {"term": term, "number": i + 1}
+        return columns | {role: self.numbers(role) for role in ("se", "statistic")}, marks
 
-    def _model(self, name: str, rows: list[dict[str, Any]]) -> Model:
+    def _rows(self) -> Iterator[_Row]:
+        estimates, marks = self._estimates()
+        summaries = {key: self.numbers(key) for key in (*PER_TERM, *PER_STUDY)}
+        for i, ((term, level), scale) in enumerate(
+            zip(self._terms(), self.text("scale"), strict=True)
+        ):
+            printed = Printed(term, **{role: values[i] for role, values in estimates.items()})
+            is_reference = printed.is_empty and (marks[i] or level is not None)
+            if level is None and not isinstance(node := parse(term), str):
+                level = node.value if node.op in ("level", "equals") else None
+            values = {key: column[i] for key, column in summaries.items()}
+            yield _Row(i + 1, term, level, is_reference, printed, scale.casefold(), values)
+
+    def _model(self, name: str, rows: list[_Row]) -> Model:
         try:
-            return Model(name=name or None, **self._arguments(rows))
+            studies = {key: _single([r.summaries[key] for r in rows], key) for key in PER_STUDY}
+            return Model(name=name or None, levels=_levels(rows), **self._by_term(rows), **studies)
         except InputError as error:
             raise InputError(f"Model {listing([name])}: {error}" if name else error) from None
 
-    def _arguments(self, rows: list[dict[str, Any]]) -> dict[str, Any]:
-        printed = [Printed(*(row[field.name] for field in fields(Printed))) for row in rows]
-        scale = _single([row["scale"].casefold() for row in rows if row["scale"]], "scale")
+    def _by_term(self, rows: list[_Row]) -> dict[str, Any]:
+        scale = _single([row.scale for row in rows if row.scale not in ("", "na")], "scale")
         if scale is None:
-            is_ratio = holds_ratios(printed, self.headers.get("estimate", ""))
+            is_ratio = holds_ratios([row.printed for row in rows], self.headers.get("estimate", ""))
         else:
             is_ratio = one_of("scale", scale, (LOG_ODDS, ODDS_RATIO)) == ODDS_RATIO
+        has_intercept = scale is not None or any(is_intercept(row.term) for row in rows)
+        headings = {"", *(row.level[0] for row in rows if row.level)}
         by_term: dict[str, dict[str, float]] = {key: {} for key in ("coef", *PER_TERM)}
-        levels: dict[str, list[str]] = {}
-        for row, numbers in zip(rows, printed, strict=True):
-            term, level = row["term"], _level_of(row)
-            if level:
-                levels.setdefault(level[0], []).append(level[1])
-            if numbers.is_empty and (level or not term or is_intercept(term)):
-                row["is_reference"] = bool(level)
+        for row in rows:
+            term = (
+                "Intercept" if not has_intercept and row.term.casefold() in _CONSTANT else row.term
+            )
+            if row.is_reference and row.level:
+                continue
+            if row.printed.is_empty and (term in headings or is_intercept(term)):
                 continue
             if not term or term in by_term["coef"]:
                 problem = f"repeats the term {listing([term])}" if term else "has no term"
                 raise InputError(
-                    f"Row {row['number']} under the header {problem}. Give each term one row, and "
+                    f"Row {row.number} under the header {problem}. Give each term one row, and "
                     "tell several models apart in a column 'model'."
-                )
-            if numbers.is_empty and not row["is_reference"]:
-                raise InputError(
-                    f"The term {listing([term])} has no estimate. Give one, or 'ref' if it is a "
-                    "reference level, or delete the row."
                 )
             # smokenever cannot be split without the data, so it stays, with the coefficient 0.
             b, se = (
-                (0.0, math.nan) if numbers.is_empty else numbers.settle(is_ratio, self.confidence)
+                (0.0, math.nan)
+                if row.is_reference
+                else row.printed.settle(is_ratio, self.confidence)
             )
-            if math.isnan(se) and not math.isnan(numbers.se) and not numbers.is_empty:
-                warnings.warn(
-                    "A standard error beside an odds ratio was left out, as it could be that of "
-                    "the ratio or of its log. Give the interval in its place.",
-                    PybridgeWarning,
-                    stacklevel=2,
-                )
-            for key, values in by_term.items():
-                values[term] = {"coef": b, "se": se}.get(key, row.get(key))
-        # A category's levels are complete only if a row gives one of them no coefficient.
-        closed = {
-            level[0]
-            for row in rows
-            if (level := _level_of(row))
-            and (row["is_reference"] or by_term["coef"].get(row["term"]) == 0)
-        }
-        studies = {k: _single([r[k] for r in rows if not math.isnan(r[k])], k) for k in PER_STUDY}
-        return by_term | studies | {"levels": {v: levels[v] for v in levels if v in closed}}
+            for key, value in (row.summaries | {"coef": b, "se": se}).items():
+                by_term.get(key, {})[term] = value
+        return by_term
 
 
-def _level_of(row: dict[str, Any]) -> tuple[str, str] | None:
-    if row["level"]:
-        return row["variable"], row["level"]
-    node = parse(row["term"])
-    return node.value if not isinstance(node, str) and node.op in ("level", "equals") else None
+def _levels(rows: list[_Row]) -> dict[str, list[str]]:
+    """Those of each category that has a reference row; without one, a level is still unknown."""
+    ordered = sorted(rows, key=lambda row: not row.is_reference)
+    levels: dict[str, list[str]] = {}
+    for row in ordered:
+        if row.level and (row.is_reference or row.level[0] in levels):
+            levels.setdefault(row.level[0], []).append(row.level[1])
+    return levels
 
 
 def _filled_down(cells: list[str]) -> list[str]:
     """Printed tables name a model or a variable only in its first row."""
-    last = ""
-    return [last := cell or last for cell in cells]
+    above = ""
+    return [above := cell or above for cell in cells]
 
 
 def _single(values: list[Any], what: str) -> Any:
-    if len(distinct := list(dict.fromkeys(values))) > 1:
+    if len(distinct := [value for value in dict.fromkeys(values) if not pd.isna(value)]) > 1:
         raise InputError(f"{what} has one value for a model, not {listing(distinct)}.")
     return distinct[0] if distinct else None

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Hashable, Iterable
 from fractions import Fraction
 from functools import reduce
+from typing import Any
 
 from pybridge.core.errors import InputError
 from pybridge.core.terms.expression import Node
@@ -74,12 +75,40 @@ def _inverse(p: Polynomial) -> Polynomial:
 
 def _above(a: Polynomial, b: Polynomial) -> Polynomial:
     """a > b. With one variable it is written as a lower limit, so that a <= b is its complement."""
+    if a == _constant(math.inf) or b == _constant(-math.inf):
+        return _constant(1)
+    if a == _constant(-math.inf) or b == _constant(math.inf):
+        return {}
     difference = total([a, _scaled(b, -1)])
     slopes = [weight for monomial, weight in difference.items() if monomial != ONE]
     if len(slopes) != 1:
         return atom((">", _key(difference)))
     key = _key(_scaled(difference, 1 / slopes[0]))
     return atom((">", key)) if slopes[0] > 0 else complement(atom((">=", key)))
+
+
+def _band(sides: list[Polynomial]) -> Polynomial | None:
+    """Above one limit and below a higher one is the difference of two lower limits."""
+    if len(sides) != 2:
+        return None
+    if _constant(1) in sides:
+        other = sides[sides[0] == _constant(1)]
+        return other if _limit(other) or _limit(complement(other)) else None
+    for above, below in (sides, sides[::-1]):
+        low, high = _limit(above), _limit(complement(below))
+        if low and high and low[0] == high[0] and low[1] < high[1]:
+            return total([above, below, _constant(-1)])
+    return None
+
+
+def _limit(p: Polynomial) -> tuple[set[Monomial], Fraction] | None:
+    """The variable and the limit, if `p` is what `_above` gives for a lower limit."""
+    keys: list[Any] = [key for monomial in p for key, _ in monomial]
+    if len(keys) != 1 or p != atom(keys[0]) or keys[0][0] not in (">", ">="):
+        return None
+    difference = dict(keys[0][1])
+    limit = -difference.pop(ONE, Fraction(0))
+    return (set(difference), limit) if list(difference.values()) == [1] else None
 
 
 def _log(p: Polynomial) -> Polynomial:
@@ -117,6 +146,10 @@ def expand(node: Node, level: Callable[[Node], Polynomial]) -> Polynomial:
             return complement(_above(*(args if node.op == "<=" else args[::-1])))
         case "!" if node.args[0].op in ("level", "equals", "<", "<=", ">", ">="):
             return complement(args[0])
+        case "band":
+            return args[0]
+        case "&" if (band := _band(args)) is not None:
+            return band
         case "&" | "|" | "==" | "pmin" | "pmax":
             return atom((node.op, frozenset(map(_key, args))))
     return atom((node.op, *map(_key, args)))

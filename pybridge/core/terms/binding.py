@@ -61,7 +61,7 @@ class Binding:
     def __init__(
         self, table: Table, terms: Sequence[str], levels: Levels, zeros: Collection[str] = ()
     ) -> None:
-        self.table, self.zeros = table, zeros
+        self.table = table
         found = ((table.find(name), listed) for name, listed in levels.items())
         self.stated = {label: listed for label, listed in found if label is not None}
         self._inferred: set[Any] = set()
@@ -71,6 +71,11 @@ class Binding:
         self._barred = {label for label in self._inferred if not self._is_category(label)}
         if self._barred:
             self._bind(terms)
+        # A level printed with the coefficient 0 is the reference, so there is no other.
+        self._zeros = {self.nodes[t].variable: t for t in zeros if self.nodes[t].op == "level"}
+        for use in map(self.uses.__getitem__, self._zeros):
+            if use.stated is None and len(use.named) > 1:
+                use.stated = tuple(use.known)
 
     def _bind(self, terms: Sequence[str]) -> None:
         self.nodes = {term: self._term(term) for term in terms}
@@ -132,7 +137,8 @@ class Binding:
         readings = []
         for label, rest in self.table.splits(text):
             is_numeric = self.table.frame[label].dtype.kind in "fiub"
-            if label in self._barred or (is_numeric and not _CODE.fullmatch(rest)):
+            is_code = _CODE.fullmatch(rest) or rest in self.stated.get(label, ())
+            if label in self._barred or (is_numeric and not is_code):
                 continue
             category = self.table.category(label)
             stated = set(map(folded, self.stated.get(label, ())))
@@ -156,6 +162,11 @@ class Binding:
         if not is_seen:
             self._guesses[text] = readings[0]
         return Node("level", value=readings[0])
+
+    def references(self) -> set[str]:
+        """The terms that only print a reference level, beside a term for every other level."""
+        named = ((term, self.uses[label]) for label, term in self._zeros.items())
+        return {term for term, use in named if use.stated and use.named.keys() >= set(use.stated)}
 
     def require_columns(self) -> None:
         if not self.lacking:
@@ -192,10 +203,6 @@ class Binding:
                     PybridgeWarning,
                     stacklevel=2,
                 )
-        for node in (self.nodes[term] for term in self.zeros if term in self.nodes):
-            # A level printed with the coefficient 0 is the reference, so there is no other.
-            if node.op == "level" and len((use := self.uses[node.variable]).named) > 1:
-                use.stated = use.stated or tuple(use.named)
         return {label: self.table.category(label).check(use) for label, use in self.uses.items()}
 
     def columns(self) -> Iterator[Floats]:

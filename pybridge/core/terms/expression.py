@@ -103,6 +103,8 @@ def number(value: float) -> Node:
 def apply(op: str, *arguments: Node | float) -> Node:
     """The node for an operation, within the limits. Constants are worked out at once."""
     args = tuple(a if isinstance(a, Node) else number(a) for a in arguments)
+    if not args:
+        raise Unreadable("a list is empty")
     for argument in args:
         require_numeric(argument)
     if all(a.op == "number" for a in args):

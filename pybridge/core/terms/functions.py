@@ -169,12 +169,12 @@ def _printed_band(label: str, edges: list[float]) -> list[int]:
     """R labels bands with as few digits as tell the breaks apart."""
     match = _INTERVAL.fullmatch(label)
     try:
-        ends = tuple(map(float, match.groups())) if match else None
+        ends = tuple(map(float, match.groups())) if match else ()
     except ValueError:
         return []
     for digits in range(1, 18):
         rounded = [float(f"{edge:.{digits}g}") for edge in edges]
-        if len(set(rounded)) == len(edges) and ends in pairwise(rounded):
+        if len(set(rounded)) == len(edges) and ends in list(pairwise(rounded)):
             return [rounded.index(ends[0])]
     return []
 

@@ -82,8 +82,10 @@ class Category:
         return bool(self._keys) and self._keys <= TRUTH.keys()
 
     def has(self, level: str) -> bool:
-        is_answer = folded(level) in TRUTH and not is_number(level)
-        return folded(level) in self._keys or (is_answer and self.is_yes_no)
+        key = folded(level)
+        if key in TRUTH and self.is_yes_no:  # A column of only "no" could as well hold "yes".
+            return not is_number(key) or key in map(TRUTH.get, self._keys)
+        return key in self._keys
 
     def indicator(self, values: Collection[str]) -> Floats:
         table = [float(value in values) if value else np.nan for value in self.found]
@@ -179,6 +181,8 @@ def _doubt(value: str, use: Use, absent: list[str], is_yes_no: bool) -> str | No
         return "a number, where the model names its levels in words"
     if key.isalpha() and not is_answer and all(map(is_number, known)) and absent:
         return "a word, where the model numbers its levels"
+    if known.count(key) > 1:  # The genotype aa, beside Aa and AA.
+        return None
     for level, other in zip(use.known, known, strict=True):
         is_short = level in absent and (key.startswith(other) or other.startswith(key))
         if _is_slip(key, other) or (is_short and not re.search(r"[0-9]", key + other)):

@@ -1,0 +1,155 @@
+"""Looking into the objects of an R file, as rdata parses them. Code in them is only ever text."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rdata.conversion import convert_char
+from rdata.parser import DEFAULT_ALTREP_MAP, RObject, RObjectType
+from rdata.parser._parser import parse_r_object_info
+from rdata.parser._xdr import ParserXDR
+
+from pybridge.core.errors import InputError
+from pybridge.core.terms.expression import MAX_LENGTH, too_large
+from pybridge.core.terms.levels import MAX_LEVELS, spelling
+from pybridge.core.terms.parser import quoted
+from pybridge.io.limits import unpacked_bytes
+
+_NIL = parse_r_object_info(RObjectType.NILVALUE.value)
+_UNBOUND, _BASE_NAMESPACE, _RAW = 252, 250, 24
+_INFIX = ("+", "-", "*", "/", "^", "<", "<=", ">", ">=", "==", "!=", "&", "|", "%in%", "::")
+
+
+class _Parser(ParserXDR):
+    """rdata stops at a few kinds of object that hold nothing of a model. Every glm has one, in the
+    closures of its family."""
+
+    def parse_R_object(
+        self, reference_list: Any = None, bytecode_rep_list: Any = None, info_int: Any = None
+    ) -> RObject:
+        is_tagged = info_int in (2, 6, 21, 239, 240, 243, 244)  # Byte code, whose type is known.
+        start = self.file.tell()
+        flags = 0 if is_tagged else int.from_bytes(self.file.read(4))
+        if flags == _RAW:
+            self.file.seek(abs(self.parse_int()), 1)
+        if flags in (_UNBOUND, _BASE_NAMESPACE, _RAW):
+            return RObject(_NIL, None, None)
+        self.file.seek(start)
+        return super().parse_R_object(reference_list, bytecode_rep_list, info_int)
+
+
+def _if_short(name: bytes, state: RObject) -> Any:
+    """R stores 1:n and row names in short. Nothing long is needed, so it is left out."""
+    length = 0
+    if name.startswith(b"compact_"):
+        length = abs(state.value[0])
+    elif name == b"deferred_string":
+        numbers = state.value[0].value
+        length = MAX_LEVELS + 1 if numbers is None else len(numbers)
+    return DEFAULT_ALTREP_MAP[name](state) if length <= MAX_LEVELS else (replace(_NIL), None)
+
+
+def load(path: Path) -> "R":
+    """The object of an .rds file, or those of an .RData file by name."""
+    content = memoryview(unpacked_bytes(path))
+    content = content[5:] if content[:3] == b"RDX" else content
+    if content[:2] != b"X\n":
+        raise InputError("It is not as saveRDS() or save() write by default. Save it again.")
+    constructors = {name: partial(_if_short, name) for name in DEFAULT_ALTREP_MAP}
+    parser = _Parser(content[2:], expand_altrep=True, altrep_constructor_dict=constructors)
+    parsed = parser.parse_all()
+    return R(parsed.object, parsed.extra.encoding or "utf-8")
+
+
+class R:
+    """One object. Whatever is absent reads as R's NULL does: as empty."""
+
+    def __init__(self, node: RObject | None, encoding: str) -> None:
+        self.node, self.encoding = (node and node.referenced_object) or node, encoding
+        self.kind = self.node.info.type if self.node else RObjectType.NILVALUE
+        self.value: Any = self.node and self.node.value
+
+    def __bool__(self) -> bool:
+        return self.value is not None
+
+    def items(self) -> Iterator[tuple[str, "R"]]:
+        """The elements of a list or a call, with their names."""
+        if self.kind is RObjectType.VEC:
+            names = self.attribute("names").values() or [""] * len(self.value)
+            yield from zip(names, (R(item, self.encoding) for item in self.value), strict=True)
+        link = self
+        while link.node and link.kind in (RObjectType.LIST, RObjectType.LANG):
+            yield R(link.node.tag, self.encoding).symbol, R(link.value[0], self.encoding)
+            link = R(link.value[1], self.encoding)
+
+    def __getitem__(self, name: str) -> "R":
+        return next((item for key, item in self.items() if key == name), R(None, self.encoding))
+
+    def elements(self) -> list["R"]:
+        return [item for _, item in self.items()]
+
+    def attribute(self, name: str) -> "R":
+        return R(self.node and self.node.attributes, self.encoding)[name]
+
+    @property
+    def symbol(self) -> str:
+        return self._text(self.value) if self.kind is RObjectType.SYM else ""
+
+    @property
+    def function(self) -> str:
+        """The name of the function that a call names, without its package."""
+        head = self.elements()[0] if self.kind is RObjectType.LANG else None
+        if head is None:
+            return ""
+        return head.elements()[-1].symbol if head.function == "::" else head.symbol
+
+    def _text(self, node: RObject) -> str:
+        text = convert_char(node, default_encoding=self.encoding)
+        return "NA" if text is None else text if isinstance(text, str) else text.decode("latin-1")
+
+    def values(self) -> list[Any]:
+        if self.kind is RObjectType.STR:
+            return [self._text(item) for item in self.value]
+        return self.value.tolist() if isinstance(self.value, np.ndarray) else []
+
+    def array(self) -> Any:
+        values = self.value if isinstance(self.value, np.ndarray) else np.empty(0)
+        shape = self.attribute("dim").values() or [-1]
+        return np.ma.filled(values.astype(float), np.nan).reshape(shape, order="F")
+
+    def source(self) -> str:
+        """The object as R source, with numbers at full precision."""
+        if self.kind is RObjectType.SYM:
+            is_plain = self.symbol.replace(".", "_").isidentifier()
+            return self.symbol if is_plain else quoted(self.symbol)
+        if self.kind is RObjectType.LANG:
+            text = self._call_source()
+        elif self.kind is RObjectType.VEC:
+            text = f"list({_arguments(list(self.items()))})"
+        else:
+            values = self.values()[:MAX_LENGTH]
+            cells = [quoted(v, '"') if isinstance(v, str) else spelling(v) for v in values]
+            text = ", ".join(
+                cell.replace("inf", "Inf") if cell[0] != '"' else cell for cell in cells
+            )
+            text = text if len(cells) == 1 else f"c({text})"
+        if len(text) > MAX_LENGTH:
+            raise too_large(f"{MAX_LENGTH:,} characters")
+        return text
+
+    def _call_source(self) -> str:
+        (_, head), *arguments = self.items()
+        if head.symbol == "(":
+            return f"({_arguments(arguments)})"
+        if head.symbol in (*_INFIX, "!"):
+            sides = [argument.source() for _, argument in arguments]
+            sign = head.symbol if head.symbol in ("^", "/", "::") else f" {head.symbol} "
+            return sign.join(sides) if len(sides) == 2 else head.symbol + sides[0]
+        return f"{head.source()}({_arguments(arguments)})"
+
+
+def _arguments(items: list[tuple[str, R]]) -> str:
+    return ", ".join(f"{name} = {item.source()}" if name else item.source() for name, item in items)

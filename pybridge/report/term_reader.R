@@ -1,0 +1,126 @@
+# Finds columns and levels by name, and refuses a level that the model has never seen.
+# Each entry of `stated` is a column's name followed by its levels.
+term_reader <- function(data, stated = list()) {
+  fail <- function(...) stop(..., call. = FALSE)
+  if (!is.data.frame(data)) fail("data must be a data frame.")
+  find <- function(name, needed = TRUE) {
+    j <- which(names(data) == name)
+    if (!length(j)) j <- which(tolower(trimws(names(data))) == tolower(trimws(name)))
+    if (length(j) > 1) fail("More than one column could be '", name, "'.")
+    if (needed && !length(j)) fail("The data have no column '", name, "'.")
+    j
+  }
+  cells <- function(j) {
+    text <- trimws(as.character(data[[j]]))
+    replace(text, is.na(data[[j]]) | text == "", NA)
+  }
+  known <- named <- compared <- vector("list", ncol(data))
+  for (entry in stated) for (j in find(entry[1], FALSE)) known[[j]] <- entry[-1]
+  is_missing <- logical(nrow(data))
+  is_number <- is_closed <- logical(ncol(data))
+  last <- NULL
+
+  # Case is ignored, unless stated levels differ in nothing else; yes is TRUE is 1.
+  key <- function(j, text) {
+    if (anyDuplicated(tolower(known[[j]]))) return(text)
+    truth <- c(true = "1", yes = "1", "1" = "1", false = "0", no = "0", "0" = "0")
+    number <- suppressWarnings(as.numeric(text))
+    text <- ifelse(is.na(number), tolower(text), as.character(number))
+    is_yes_no <- all(tolower(unique(cells(j))) %in% c(names(truth), NA))
+    if (is_yes_no) ifelse(text %in% names(truth), truth[text], text) else text
+  }
+  has <- function(j, level) key(j, level) %in% key(j, c(unique(cells(j)), levels(data[[j]])))
+  number <- function(name) {
+    j <- find(name)
+    x <- data[[j]]
+    is_number[j] <<- TRUE
+    if (!is.numeric(x) && !is.logical(x)) {
+      x <- utils::type.convert(sub("^(true|false)$", "\\U\\1", tolower(cells(j)), perl = TRUE),
+                               as.is = TRUE)
+    }
+    if (is.character(x)) fail("The column '", name, "' holds text.")
+    is_missing <<- is_missing | is.na(x)
+    as.numeric(x)
+  }
+  equals <- function(name, level) {
+    j <- find(name)
+    compared[[j]] <<- union(compared[[j]], level)
+    is_missing <<- is_missing | is.na(cells(j))
+    as.numeric(key(j, cells(j)) %in% key(j, level))
+  }
+  level <- function(name, level) {
+    last <<- find(name)
+    named[[last]] <<- union(named[[last]], level)
+    equals(name, level)
+  }
+  # The ways to read `text` as a column and a level run together, as in sexmale.
+  readings <- function(text, is_seen) {
+    found <- list()
+    for (j in which(startsWith(tolower(text), tolower(trimws(names(data)))))) {
+      rest <- substring(text, nchar(trimws(names(data)[j])) + 1)
+      if (is.numeric(data[[j]]) && !rest %in% known[[j]]) { # stage2, but not x10 for x1.
+        is_code <- grepl("^[0-9.]+$", rest) && !grepl("[0-9]$", names(data)[j]) && !is_number[j]
+        if (!is_seen || !(is_code || tolower(rest) %in% c("true", "false", "yes", "no"))) next
+      }
+      spellings <- c(rest, sub("^[(](.*)[)]$", "\\1", sub("^[_.:= ]+", "", rest)))
+      fits <- if (is_seen) has(j, spellings) | key(j, spellings) %in% key(j, known[[j]])
+        else length(known[[j]]) < 2 && !is.logical(data[[j]]) && grepl("^[^_.:= ][^*:]*$", rest)
+      if (any(fits)) found <- c(found, list(c(names(data)[j], spellings[which(fits)[1]])))
+    }
+    if (length(found) > 1) fail("The term '", text, "' could be a level of more than one column.")
+    unlist(found)
+  }
+  term <- function(text, otherwise) {
+    last <<- NULL
+    if (length(find(text, FALSE))) return(number(text))
+    found <- readings(text, TRUE)
+    if (is.null(found) && !missing(otherwise)) return(as.numeric(otherwise))
+    if (is.null(found)) found <- readings(text, FALSE)
+    if (is.null(found)) find(text) else level(found[1], found[2])
+  }
+  # A level with the coefficient 0 is the reference level, so there is no other.
+  reference <- function(values) {
+    force(values)
+    is_closed[last] <<- TRUE
+    values
+  }
+  check_levels <- function(j) {
+    levels <- union(known[[j]], compared[[j]])
+    values <- setdiff(cells(j), NA)
+    others <- values[!key(j, values) %in% key(j, levels)]
+    absent <- levels[!has(j, levels)]
+    is_stated <- length(known[[j]]) > 0 || (is_closed[j] && length(named[[j]]) > 1)
+    is_numeric <- is.numeric(data[[j]]) && !anyNA(suppressWarnings(as.numeric(levels)))
+    if (!is_stated && !length(named[[j]]) && is_numeric) return()
+    is_unclear <- anyDuplicated(tolower(levels)) ||
+      (!length(others) && anyDuplicated(tolower(values)))
+    if (!is_stated && is_unclear) fail("The levels of '", names(data)[j], "' differ only in case.")
+    if (!length(others)) return()
+    words <- tolower(grep("^[[:alpha:] ]{4,}$", levels, value = TRUE))
+    is_doubtful <- function(value) {
+      value %in% c("?", "-", ".", "na", "n/a", "nan", "null", "missing", "unknown") ||
+        (grepl("^[0-9.]+$", value) && !any(grepl("[0-9]", key(j, levels)))) ||
+        any(startsWith(tolower(absent), value) & !grepl("[0-9]", value)) ||
+        any(utils::adist(value, words) <= 2 & abs(nchar(value) - nchar(words)) < 2 &
+          substr(value, 1, 1) == substr(words, 1, 1) & !startsWith(words, sub(".$", "", value)))
+    }
+    said <- paste0("The column '", names(data)[j], "' has ", toString(utils::head(others)))
+    is_many <- length(unique(key(j, others))) > 1 &&
+      (length(named[[j]]) || identical(absent, levels))
+    if (is_stated || is_many || is_doubtful(tolower(others[1]))) {
+      fail(said, "; the model knows ", toString(levels), ".")
+    }
+    if (length(absent) && !all(key(j, levels) %in% 0:1)) {
+      warning(said, ", which is taken as the reference level.", call. = FALSE)
+    }
+  }
+  checked <- function(lp) {
+    for (j in which(lengths(compared) > 0)) check_levels(j)
+    lp <- rep_len(lp, nrow(data))
+    undefined <- which(!is.finite(lp) & !is_missing)
+    if (length(undefined)) fail("A term is undefined in row ", undefined[1], ".")
+    replace(lp, is_missing, NA)
+  }
+  list(number = number, equals = equals, level = level, term = term, reference = reference,
+       checked = checked)
+}

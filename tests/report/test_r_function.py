@@ -1,0 +1,123 @@
+"""The R function that is written for a model, run in plain R."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pybridge as pb
+from tests.io.model_support import cohort, rscript
+
+ODD = 'a"b\\c`\'); file.create("ran") #é{0}'
+DATA = cohort(60).assign(
+    **{"log(sbp)": np.linspace(0, 1, 60), "x:y": np.linspace(1, 2, 60), ODD: [ODD, "b", "ü"] * 20}
+)
+DATA.loc[2, "age"], DATA.loc[3, "smoke"] = np.nan, None
+TERMS = [
+    ["age", "chol", "heart rate", "dm", "AGE ", "log(sbp)", "x:y"],
+    ["sexmale", "smokeex", "smokecurrent", "dmTRUE", "stage2", "stage3", "age:sexmale"],
+    ["band50-59", "band60+ (old)", "chol:band50-59", "sex_male", "sexmale × (age − 50)/10"],
+    ["smoke[ex]", "smoke=current", "factor(stage)2", "C(stage)[T.3]", 'grade == "top"'],
+    ["log(chol)", "log10(sbp)", "sqrt(chol)", "age²", "chol^-2", "-chol^2", "exp(-age/100)"],
+    ["age ≥ 65", "50 <= age < 60", "!dm", "dm | age > 70", "stage %in% c(1, 3)", "floor(age/10)"],
+    ["(age - 55)₊³", "pmin(sbp, 140)", "abs(sbp - 120)", "ifelse(chol > 5, log(chol - 5), 0)"],
+    ["cut(age, c(0, 50, 70, Inf))(50,70]", "rcs(age, c(45, 55, 65, 75))age''"],
+    ["ns(age, knots = c(55, 65), Boundary.knots = c(40, 80))2"],
+    ["poly(chol, 2, coefs = list(alpha = c(5, 5.4), norm2 = c(1, 300, 340, 900)))2"],
+]
+MODELS = [
+    *(pb.Model({t: (-1) ** j / (17 + j) for j, t in enumerate(ts)}, -0.3) for ts in TERMS),
+    pb.Model({"age": 1 / 3, "sexmale": 2.0}, name="score"),
+    pb.Model({}, 0.25),
+    pb.Model({ODD + ODD: 0.5, ODD + "ü": 0.1}, 0.1, ODD + "\n", levels={ODD: ["b", ODD, "ü"]}),
+]
+SMOKE = {"smokeex": 0.2, "smokecurrent": 0.7}
+STATED = pb.Model(SMOKE, 0.0, levels={"smoke": ["never", "ex", "current"]})
+# A model, the values of its one column, and what both languages must do.
+BATCHES = [
+    (STATED, {"smoke": ["never"]}, "ok"),
+    (STATED, {"smoke": ["Current ", "EX"]}, "ok"),
+    (STATED, {"smoke": ["pipe"]}, "error"),
+    (pb.Model(SMOKE, 0.0), {"smoke": ["never"]}, "warning"),
+    (pb.Model(SMOKE, 0.0), {"smoke": ["never", "ex", "current", "pipe"]}, "error"),
+    (pb.Model(SMOKE, 0.0), {"smoke": ["ex", "curent", "current"]}, "error"),
+    (pb.Model(SMOKE, 0.0), {"smoke": ["ex", "current", "unknown"]}, "error"),
+    (pb.Model(SMOKE | {"smokenever": 0}, 0.0), {"smoke": ["ex", "current", "pipe"]}, "error"),
+    (pb.Model({"sexmale": 1}, 0.0), {"sex": ["M"]}, "error"),
+    (pb.Model({"sex[male]": 1}, 0.0), {"sex": [1]}, "error"),
+    (
+        pb.Model({"gAa": 1, "gAA": 2}, 0.0, levels={"g": ["aa", "Aa", "AA"]}),
+        {"g": ["aa", "Aa", "AA"]},
+        "ok",
+    ),
+    (pb.Model({"gAa": 1}, 0.0), {"g": ["Aa", "AA"]}, "error"),
+    (pb.Model({"dmTRUE": 1}, 0.0), {"dm": ["no"]}, "ok"),
+    (pb.Model({"smoke": 1}, 0.0), {"smoke": ["never", "ex"]}, "error"),
+    (pb.Model({"x10": 1}, 0.0), {"x1": [0, 1]}, "error"),
+    (pb.Model({"dose2": 1, "dose3": 1}, 0.0), {"dose": [1, 2]}, "error"),
+    (pb.Model({"dose": 1, "dose2": 1}, 0.0), {"dose": [1, 2]}, "error"),
+    (pb.Model({"sexmale": 1, "sexyears": 1}, 0.0), {"sex": ["male", "female"]}, "warning"),
+    (pb.Model({"log(chol)": 1}, 0.0), {"chol": [5, 0]}, "error"),
+    (pb.Model({"cut(age, c(0, 50, 90))(50,90]": 1}, 0.0), {"age": [95]}, "error"),
+]
+SCRIPT = """
+read <- function(file, ...) read.csv(file, check.names = FALSE, encoding = "UTF-8", ...)
+digits <- function(x) paste(sprintf("%.17g", x), collapse = " ")
+source("models.R")
+for (f in models) for (as_factors in c(FALSE, TRUE)) {
+  writeLines(digits(f(read("data.csv", stringsAsFactors = as_factors))))
+}
+source("batches.R")
+for (k in seq_along(models)) {
+  writeLines(tryCatch(digits(models[[k]](read(paste0(k, ".csv")))),
+    warning = function(w) "warning", error = function(e) "error"))
+}
+source("one.R")
+writeLines(digits(predict_risk(data.frame(smoke = "ex"))))
+"""
+
+
+@pytest.fixture(scope="module")
+def printed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("r_function")
+    pb.write_models(MODELS, folder / "models.R")
+    pb.write_models([model for model, _, _ in BATCHES], folder / "batches.R")
+    pb.write_models(STATED, folder / "one.R")
+    DATA.to_csv(folder / "data.csv", index=False)
+    for k, (_, columns, _) in enumerate(BATCHES, 1):
+        pd.DataFrame(columns).to_csv(folder / f"{k}.csv", index=False)
+    (folder / "run.R").write_text(SCRIPT)
+    lines = rscript("run.R", folder).splitlines()
+    assert not (folder / "ran").exists()
+    assert (folder / "models.R").read_text().isascii()
+    return lines
+
+
+def numbers(line):
+    return np.array(line.replace("NA", "nan").split(), dtype=float)
+
+
+@pytest.mark.parametrize("k", range(len(MODELS)))
+def test_the_function_reproduces_the_predictions(printed, k):
+    model = MODELS[k]
+    expected = model.linear_predictor(DATA) if model.intercept is None else model.predict(DATA)
+    for line in printed[2 * k : 2 * k + 2]:
+        np.testing.assert_allclose(numbers(line), expected, rtol=1e-12, atol=0)
+
+
+@pytest.mark.parametrize("k", range(len(BATCHES)))
+def test_it_refuses_and_doubts_what_python_does(printed, k):
+    model, columns, expected = BATCHES[k]
+    line = printed[2 * len(MODELS) + k]
+    with warnings.catch_warnings(action="error"):
+        if expected == "ok":
+            np.testing.assert_allclose(numbers(line), model.predict(columns), rtol=1e-12)
+        else:
+            assert line == expected
+            with pytest.raises(pb.InputError if expected == "error" else pb.PybridgeWarning):
+                model.predict(columns)
+
+
+def test_one_model_is_one_function(printed):
+    assert numbers(printed[-1]) == pytest.approx(STATED.predict({"smoke": ["ex"]}), abs=1e-15)
