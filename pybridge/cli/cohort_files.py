@@ -1,4 +1,4 @@
-"""Reading several cohorts, their codebooks and the targets, for the commands that match and pool."""
+"""Reading several cohorts and their codebooks, for the commands that match and pool."""
 
 from __future__ import annotations
 
@@ -26,8 +26,8 @@ Codebooks = Annotated[
     typer.Option(
         "--codebook",
         metavar="FILE",
-        help="Labels, in the columns variable and label: one file per cohort, in order, or one with "
-        f"a dataset column. Default: the data's own labels, and NAME{BESIDE} beside them.",
+        help="Labels, in the columns variable and label: one file per cohort, in order, or one "
+        f"with a dataset column. Default: the data's own labels, and NAME{BESIDE} beside them.",
     ),
 ]
 
@@ -81,7 +81,7 @@ def _labels(codebooks: list[Path], names: list[str]) -> dict[str, Any]:
         return {str(name): rows for name, rows in tables[0].groupby(dataset)}
     if len(tables) != len(names):
         raise pb.InputError(
-            f"There are {len(names)} cohorts and {len(tables)} codebook(s). Give --codebook once for "
-            "each cohort, in order, or one codebook with a dataset column."
+            f"There are {len(names)} cohorts and {len(tables)} codebook(s). Give --codebook once "
+            "for each cohort, in order, or one codebook with a dataset column."
         )
     return dict(zip(names, tables, strict=True))

@@ -31,7 +31,7 @@ def train_bagged(
     cohorts: Sequence[Labelled], targets: tuple[Target, ...], folds: int, seed: int, backend: str
 ) -> BaggedMatcher:
     """Each fold of cohorts is held out from a share of the trees, which then score it. Its rules,
-    too, come from the examples of the other folds only, or the trees would trust examples blindly."""
+    too, come from the other folds' examples only, or the trees would trust examples blindly."""
     rng = np.random.default_rng(seed)
     n_folds = min(folds, len(cohorts))
     fold = draw_folds(len(cohorts), n_folds, rng) if n_folds > 1 else np.zeros(1, dtype=int)
@@ -60,7 +60,7 @@ def train_bagged(
         ]
         bag = [tree for tree, _ in grown if tree is not None]
         scores = scoring.score(backend, x, TREE_RULES, bag)["score"].round(12)
-        for i in np.flatnonzero(fold == number):
+        for i in np.flatnonzero(fold == number).tolist():
             as_given = scores[own[i][: len(targets)]]
             held_out.append((cohorts[i].is_match, as_given, as_given))
         trees += bag

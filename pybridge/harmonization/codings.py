@@ -14,6 +14,7 @@ _CODE = r"(?<![\w.<>/-])(-?\d{1,3})(?!\.?\d|\w)"
 _WORDS = r"([^\W\d_](?:[^\W\d_]|[ '-])*)"
 _CODE_FIRST = re.compile(rf"{_CODE}\s*(?:=|:|-|\(| if | for )\s*['\"]?{_WORDS}")
 _CODE_LAST = re.compile(rf"{_WORDS}['\"]?\s*[=(]\s*{_CODE}")
+_EITHER_WAY = re.compile("cens|surv(?!ived|ivor|ey)", re.IGNORECASE)
 _TRUTH_CODES = {"false": "0", "true": "1"}
 
 
@@ -45,7 +46,7 @@ def recode_for(variable: Variable, target: Target) -> tuple[dict[str, str], bool
         if (words := label or in_label.get(_TRUTH_CODES.get(code.casefold(), value_key(code))))
     }
     codes = [code for code, _ in variable.levels]
-    # A bare 0 or 1 means no or yes only if nothing else is on offer: beside a 2, the 1 could be either.
+    # A bare 0 or 1 means no or yes only by itself: beside a 2, the 1 could be either.
     is_plain = not explained and {value_key(code) for code in codes} <= {"0", "1"}
     recode = {}
     for code in codes:
@@ -57,7 +58,7 @@ def recode_for(variable: Variable, target: Target) -> tuple[dict[str, str], bool
     open_codes = [code for code in codes if recode[code] == UNKNOWN]
     if variable.n_values == len(codes) == len(allowed) == 2 and len(open_codes) == 1:
         other = (allowed - set(recode.values())).pop()
-        # "1 = died" leaves one meaning for the other code. A 0 beside a "no" is no evidence of a yes.
+        # "1 = died" leaves one meaning for the other code. But a bare 0 is never made a yes.
         if other != "1" or open_codes[0] in explained or value_key(open_codes[0]) == "1":
             recode[open_codes[0]] = other if explained else UNKNOWN
     return recode, is_plain
@@ -128,7 +129,7 @@ def _level_asked(variable: Variable, target: Target) -> str:
 
 
 def _is_turned_round(variable: Variable) -> bool:
-    """A yes to "disease free" is a no, and "censor" is 1 for an event as often as for none."""
+    """A yes to "disease free" is a no, and "censor" or "survival" is 1 for either."""
     name, label = read(variable.name, True).grams, read(variable.label, False).grams
     is_negated = _NEGATIONS & (name | label - {"no", "not"})
-    return bool(is_negated) or "cens" in f"{variable.name} {variable.label}".casefold()
+    return bool(is_negated) or bool(_EITHER_WAY.search(f"{variable.name} {variable.label}"))

@@ -27,7 +27,7 @@ def teach(
     matches: Sequence[Sequence[Variable]],
     near_misses: Sequence[Sequence[Variable]],
 ) -> tuple[Target, ...]:
-    """The targets with examples. Per target, `matches` and `near_misses` are some of `variables`."""
+    """The targets with examples. `matches` and `near_misses` have a list per target."""
     everywhere = _tally(variables)
     return tuple(
         replace(target, examples=_examples(target, own, near, everywhere))
@@ -55,7 +55,7 @@ def _examples(
         return here[what][key] >= least and 2 * here[what][key] > everywhere[what][key]
 
     def kept(found: Iterable[str]) -> tuple[str, ...]:
-        return tuple(sorted(key for key, _ in Counter(found).most_common(MOST_KEPT)))
+        return tuple(sorted(key for key, _ in Counter(sorted(found)).most_common(MOST_KEPT)))
 
     names = [v.name for v in matches if len(key := name_key(v.name)) > 1 and tells("name", key)]
     labels = [

@@ -11,7 +11,7 @@ from pybridge.core.data import Rows, as_frame, find_column, missing_columns
 from pybridge.core.errors import InputError, PybridgeWarning, listing
 from pybridge.harmonization.cohorts import ONLY_SOURCE, by_source
 from pybridge.harmonization.pooled import Pooled
-from pybridge.harmonization.profiles import Profile
+from pybridge.harmonization.profiles import MOST_LEVELS, Profile
 from pybridge.harmonization.recoding import NOT_MAPPED, RECODE, Plan, plan
 from pybridge.harmonization.sheet import Step, confirmed_rows, step_of
 from pybridge.harmonization.units import conversion
@@ -100,8 +100,8 @@ def _steps(rows: list[dict[str, str]], sources: list[str]) -> tuple[list[Step], 
         step = step_of(row, found[0])
         if earlier := steps.get((step.source, step.target)):
             raise InputError(
-                f"Both {earlier.variable!r} and {step.variable!r} are confirmed as {step.target!r} in "
-                f"{step.source!r}. Confirm one, or give the other a target name of its own."
+                f"Both {earlier.variable!r} and {step.variable!r} are confirmed as {step.target!r} "
+                f"in {step.source!r}. Confirm one, or give the other a target name of its own."
             )
         steps[step.source, step.target] = step
     strangers = f"The sheet confirms rows for {listing(sorted(unused))}, but the data are "
@@ -110,7 +110,7 @@ def _steps(rows: list[dict[str, str]], sources: list[str]) -> tuple[list[Step], 
         raise InputError(
             f"{strangers} Rename one or the other."
             if unused
-            else "No row of the mapping sheet is confirmed. Put yes in 'confirmed' for each row to apply."
+            else "No row of the mapping sheet is confirmed. Put yes in its column 'confirmed'."
         )
     doubts = [strangers] if unused else []
     if idle := [name for name in sources if all(name != source for source, _ in steps)]:
@@ -150,7 +150,9 @@ def _stack(step: Step, pieces: dict[str, Any], sizes: dict[str, int]) -> Any:
                 [None if x != x else number_text(x) for x in pieces[name]], object
             )
     blank = None if texts else np.nan
-    return np.concatenate([pieces.get(name, np.full(n, blank)) for name, n in sizes.items()])
+    stacked = np.concatenate([pieces.get(name, np.full(n, blank)) for name, n in sizes.items()])
+    is_coded = not texts and step.kind != "number" and (np.abs(stacked) < 2**53).all()
+    return stacked.astype(np.int64) if is_coded and not (stacked % 1).any() else stacked
 
 
 def _doubts(steps: list[Step], pieces: dict[str, Any]) -> list[str]:
@@ -159,9 +161,11 @@ def _doubts(steps: list[Step], pieces: dict[str, Any]) -> list[str]:
     if step.kind in ("identifier", "date", "text", "binary"):
         return []
     present = {name: x[pd.notna(x)] for name, x in pieces.items() if pd.notna(x).any()}
-    levels = {name: set(pd.unique(x[:1000])) for name, x in present.items()}
+    levels = {name: set(pd.unique(x)[: MOST_LEVELS + 1]) for name, x in present.items()}
     is_text = any(x.dtype == object for x in present.values())
-    if step.kind != "number" and (is_text or all(len(found) <= 12 for found in levels.values())):
+    if step.kind != "number" and (
+        is_text or all(len(found) <= MOST_LEVELS for found in levels.values())
+    ):
         is_copied = not all(step.recode for step in steps)
         if is_copied and levels and set().union(*levels.values()) not in levels.values():
             return [
@@ -182,12 +186,10 @@ def _doubts(steps: list[Step], pieces: dict[str, Any]) -> list[str]:
 
 def _unmapped(one: Plan) -> str:
     count, step = int(one.values.counts[one.actions == NOT_MAPPED].sum()), one.step
+    if not count:
+        return ""
     return (
-        ""
-        if not count
-        else (
-            f"In {step.source!r}, {count:,} of the values of {step.variable!r} could not be mapped to "
-            f"{step.target!r} and are now missing. Add them to its recode or its missing codes; "
-            ".changes (--changes) lists them."
-        )
+        f"In {step.source!r}, {count:,} of the values of {step.variable!r} could not be mapped to "
+        f"{step.target!r} and are now missing. Add them to its recode or its missing codes; "
+        ".changes (--changes) lists them."
     )

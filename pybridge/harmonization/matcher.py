@@ -9,19 +9,20 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from pybridge.bridge.backend import resolve_backend
 from pybridge.bridge.twin import python_provenance
 from pybridge.core.data import Floats, Mask
 from pybridge.core.files import PathLike
 from pybridge.core.options import whole_number
 from pybridge.core.result import Provenance, Result, to_builtins
-from pybridge.harmonization import scoring, truth
+from pybridge.harmonization import scoring
 from pybridge.harmonization.cohorts import profiles_of
 from pybridge.harmonization.profiles import Variable, profile
 from pybridge.harmonization.rules import DOUBTS, RULES, apply_rules, readings
 from pybridge.harmonization.stored import write_stored
 from pybridge.harmonization.suggestions import Candidate, Suggestions, shortlist_table
 from pybridge.harmonization.targets import Target, as_targets, built_in_names
-from pybridge.harmonization.truth import ALL, THRESHOLD, Labelled
+from pybridge.harmonization.truth import ALL, COLUMNS, THRESHOLD, Labelled, accuracy, labelled
 
 SHORTLIST = 5
 
@@ -120,12 +121,10 @@ class Matcher(Result):
         return candidates, scores.provenance
 
     def evaluate(
-        self, cohorts: Any, truth_table: Any, /, labels: Any = None, *, backend: str | None = None
+        self, cohorts: Any, truth: Any, labels: Any = None, *, backend: str | None = None
     ) -> pd.DataFrame:
-        """Sensitivity, specificity, PPV, NPV and top-1 on labelled cohorts, per target and over all."""
-        return self.measure(
-            "validation", truth.labelled(cohorts, truth_table, self.targets, labels), backend
-        )
+        """Sensitivity, specificity, PPV, NPV and top-1 in labelled cohorts, target by target."""
+        return self.measure("validation", labelled(cohorts, truth, self.targets, labels), backend)
 
     def measure(
         self, sample: str, cohorts: Sequence[Labelled], backend: str | None
@@ -133,7 +132,7 @@ class Matcher(Result):
         scored = [
             (cohort.is_match, *self.scores(cohort.variables, backend)[:2]) for cohort in cohorts
         ]
-        return truth.accuracy(sample, self.targets, scored)
+        return accuracy(sample, self.targets, scored)
 
     def save(self, path: PathLike) -> None:
         """Write the matcher as JSON, for `pb.read_matcher`. It holds no patient's values."""
@@ -164,9 +163,7 @@ class Matcher(Result):
 
     def tidy(self) -> pd.DataFrame:
         """Accuracy by sample and target; no rows if the matcher was not trained."""
-        return (
-            pd.DataFrame(columns=truth.COLUMNS) if self.accuracy is None else self.accuracy.copy()
-        )
+        return pd.DataFrame(columns=COLUMNS) if self.accuracy is None else self.accuracy.copy()
 
     def tables(self) -> dict[str, pd.DataFrame]:
         if self.accuracy is None:
@@ -185,6 +182,7 @@ class BaggedMatcher(Matcher):
     """General knowledge and, once trained, bagged logic trees over the generated rules."""
 
     trees: tuple[scoring.Tree, ...] = ()
+    usual_backend: str | None = None
 
     @property
     def key(self) -> str:
@@ -195,7 +193,7 @@ class BaggedMatcher(Matcher):
 
     def scores(self, variables: Sequence[Variable], backend: str | None) -> Scores:
         x, pattern = scoring.patterns(apply_rules(variables, self.targets))
-        output = scoring.score(backend, x, scoring.TREE_RULES, self.trees)
+        output = scoring.score(backend or self.usual_backend, x, scoring.TREE_RULES, self.trees)
         values = output["score"][pattern]
         uses = Counter(clause for tree in self.trees for clause in tree)
         clauses = [clause for clause, _ in uses.most_common() if clause]
@@ -216,6 +214,10 @@ def _in_words(holds: Mask, variable: Variable) -> str:
     fired = {
         rule: words for (rule, words), on in zip(RULES.items(), holds, strict=False) if on and words
     }
+    if fired.keys() & {"name_says", "name_seen"}:
+        fired.pop("name_like", None)
+    if "name_says" in fired:
+        fired.pop("name_seen", None)
     if "marked" in fired:
         markers = {m for text in readings(variable) for p in text.phrases for m in p.markers}
         fired["marked"] += f" ({', '.join(sorted(markers))})"
@@ -224,13 +226,15 @@ def _in_words(holds: Mask, variable: Variable) -> str:
     return "; but ".join(filter(None, (pros, cons))) or "nothing speaks for it"
 
 
-def default_matcher(targets: Any = None) -> BaggedMatcher:
+def default_matcher(targets: Any = None, *, backend: str | None = None) -> BaggedMatcher:
     """A matcher that needs no training: it knows over a hundred common clinical variables, and
     finds others by their descriptions. `targets` is a list of names, or a table with the columns
-    target, description and unit; by default, all the variables that it knows.
+    target, description and unit; by default, all the variables that it knows. `backend` is the
+    one on which it suggests, unless a call names its own.
 
     >>> import pybridge as pb
     >>> [target.unit for target in pb.default_matcher(["age", "creatinine"]).targets]
     ['years', 'umol/L']
     """
-    return BaggedMatcher(provenance=python_provenance("numpy"), targets=as_targets(targets))
+    provenance = Provenance(resolve_backend(backend), python_provenance().versions)
+    return BaggedMatcher(provenance=provenance, targets=as_targets(targets), usual_backend=backend)

@@ -25,7 +25,7 @@ Fields = dict[str, np.ndarray]
 
 @dataclass(frozen=True)
 class Tuning:
-    """The paper's four factors, at its final choice. `weight` is that of a variable that is no match."""
+    """The paper's four factors, at its final choice. `weight` is that of a non-match."""
 
     method: str = "classification"
     weight: float = 0.0005
@@ -133,6 +133,13 @@ class PaperMatcher(Matcher):
             values, np.array([*map(_ranking, values, held)]), reason, outputs[0].provenance
         )
 
+    def quantities(self) -> dict[str, Any]:
+        """One tree's errors on new variables are luck as much as method, so the searches are
+        compared where they were fitted."""
+        fitted = {key: rates[:1] for key, rates in super().quantities().items()}
+        rules = [rule for own in self.allocations.values() for rule in own.rules if rule.is_numeric]
+        return fitted | {"cutoffs": [float(rule.value or "nan") for rule in rules]}
+
     def tables(self) -> dict[str, pd.DataFrame]:
         own = [(target.name, self.allocations[target.name]) for target in self.targets]
         trees = [(name, allocation.tree.expression(allocation.names)) for name, allocation in own]
@@ -156,7 +163,8 @@ def train_paper(
     """Cross-validation is the paper's: each tenth of the variables, whatever their cohorts."""
     fields, is_match = stacked(cohorts)
     rng = np.random.default_rng(seed)
-    allocations, values, ranking = {}, np.zeros(is_match.shape), np.zeros(is_match.shape)
+    allocations: dict[str, Allocation] = {}
+    values, ranking = np.zeros((2, *is_match.shape))
     for row, own in enumerate(rules_by_target(rules, targets)):
         fold = draw_folds(is_match.shape[1], folds, rng, is_match[row])
         for number in range(

@@ -44,13 +44,13 @@ class Pooled(Result):
         rows = self._account.groupby("action")["rows"].sum().reindex(ACTIONS, fill_value=0)
         return (
             f"{len(self.data):,} rows from {self.data['source'].nunique()} source(s) now share "
-            f"{len(self.columns) - 1} variable(s). Values converted: {rows['converted']:,}; recoded: "
-            f"{rows['recoded']:,}; set to missing: {rows['set to missing']:,}; not mapped: "
-            f"{rows['not mapped']:,}."
+            f"{len(self.columns) - 1} variable(s). Values converted: {rows['converted']:,}; "
+            f"recoded: {rows['recoded']:,}; set to missing: {rows['set to missing']:,}; "
+            f"not mapped: {rows['not mapped']:,}."
         )
 
     def tidy(self) -> pd.DataFrame:
-        """How many values of each variable met each fate. Rare unmapped values are not spelled out."""
+        """How many values of each variable met each fate. Rare unmapped ones are not named."""
         return self._account.copy()
 
     @cached_property
@@ -74,7 +74,7 @@ class Pooled(Result):
             step = one.step
             part = {"source": step.source, "row": rows + 1, "variable": step.variable}
             part |= {"target": step.target, "action": np.array(ACTIONS, object)[actions[rows]]}
-            old = one.values.spelled[one.values.codes[rows]] if len(rows) else []
+            old: Any = one.values.spelled[one.values.codes[rows]] if len(rows) else []
             parts.append(pd.DataFrame(part | {"value": old, "result": result[rows].astype(object)}))
         return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
 

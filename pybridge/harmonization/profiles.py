@@ -15,9 +15,9 @@ from pybridge.core.result import show
 from pybridge.harmonization.knowledge import concepts, level_words, missing_words, squeeze, table
 from pybridge.harmonization.reading import read
 from pybridge.harmonization.stored import damaged, read_stored, write_stored
-from pybridge.harmonization.values import distinct, number_text, value_key
+from pybridge.harmonization.values import as_stored, distinct, number_text, value_key
 
-MOST_VARIABLES = 50_000
+MOST_VARIABLES = 20_000
 MOST_LEVELS = 12
 SMALLEST_CELL = 5
 FEWEST_FOR_SUMMARY = 10
@@ -92,7 +92,7 @@ def read_profile(path: PathLike) -> Profile:
 
 
 def _restore(entry: dict[str, Any]) -> Variable:
-    plain = {
+    plain: dict[str, Any] = {
         field.name: field.type(np.nan if entry[field.name] is None else entry[field.name])
         for field in fields(Variable)
         if isinstance(field.type, type) and field.type in (str, int, float, bool)
@@ -203,7 +203,7 @@ def _describe(
     scale = _scale(kind, len(values), is_ordered)
     variable = Variable(name, label, kind, scale, n, len(values), whole=is_whole)
     shown: dict[str, Any] = {"missing_codes": tuple(codes)}
-    is_private = kind == "date" or _is_private(name, label)
+    is_private = kind == "date" or _is_private(name, label, len(values))
     if n >= FEWEST_FOR_SUMMARY:
         shown["top_share"] = round(int(counts.max()) / n, 2)
         if kind == "number" and not is_private:
@@ -233,7 +233,7 @@ def _merge_spellings(texts: list[str], counts: Any) -> tuple[list[str], Any]:
 def _missing_numbers(values: Floats, meaning: dict[str, str]) -> Mask:
     """Customary codes, such as −9 and 999, that lie far outside all other values, and codes whose
     value label says that they are missing."""
-    customary = table("words")["missing"]["numbers"] + ([7, 8, 9] if len(values) <= 6 else [])
+    customary = as_stored(table("words")["missing"]["numbers"]) + [7, 8, 9] * (len(values) <= 6)
     is_code = np.zeros(len(values), dtype=bool)
     low, high = 0, len(values)
     while high - low > 2 and values[low] < 0 and values[low] in customary:
@@ -270,14 +270,17 @@ def _centre(values: Floats, counts: Any) -> dict[str, float]:
     return {"median": float(f"{median:.3g}"), "iqr": float(f"{upper - lower:.3g}")}
 
 
-def _is_private(name: str, label: str) -> bool:
+def _is_private(name: str, label: str, n_values: int) -> bool:
     """Whether the variable is called an identifier, a name, an address, a note or a birth date."""
     leads = [
         phrase for text in (read(name, True), read(label, False)) for phrase in text.content[:1]
     ]
     ends = [phrase for phrase in read(name, True).content[-1:] if len(phrase.key) > 1]
     kinds = {concepts()[concept].kind for phrase in leads + ends for concept in phrase.names}
-    return bool(kinds & {"identifier", "text", "date"})
+    # "patient" and "case" may be identifiers, unless they only say who is one.
+    whole_name = read(name, True).phrases
+    may_identify = len(whole_name) == 1 and "participant_id" in whole_name[0].hints and n_values > 2
+    return may_identify or bool(kinds & {"identifier", "text", "date"})
 
 
 def may_show(text: str, count: int, meaning: str = "", is_coded: bool = True) -> bool:

@@ -6,7 +6,7 @@ from pybridge.harmonization.codings import UNKNOWN, kind_of, recode_for
 from pybridge.harmonization.profiles import Variable
 from pybridge.harmonization.rules import readings
 from pybridge.harmonization.targets import Target
-from pybridge.harmonization.units import conversion, find_unit, median_ranges
+from pybridge.harmonization.units import conversion, median_ranges
 
 
 @dataclass
@@ -37,42 +37,41 @@ def propose(variable: Variable, target: Target) -> Proposal:
 
 def _propose_unit(proposal: Proposal, variable: Variable, target: Target) -> None:
     name, label = readings(variable)
-    stated, concept, median = label.unit or name.unit, target.concept, variable.median
-    if not target.unit:
-        proposal.unit = stated
-        return
-    fitting = _units_that_fit(median, target, typical=False)
-    if stated and conversion(stated, target.unit, concept):
-        slope, offset = conversion(stated, concept.unit, concept) or (1.0, 0.0)
-        low, high = concept.median or (median, median)
-        if median * slope + offset < low / 1.5 or median * slope + offset > high * 1.5:
+    concept, median = target.concept, variable.median
+    stated = [
+        unit
+        for unit in dict.fromkeys(label.units + name.units)
+        if not target.unit or conversion(unit, target.unit, concept)
+    ]
+    options = stated or _units_that_fit(median, target)
+    proposal.unit = options[0] if len(options) == 1 else UNKNOWN if target.unit else ""
+    if proposal.unit == UNKNOWN:
+        proposal.checks.append(f"give the unit ({' or '.join(options) or 'none is stated'})")
+    elif proposal.unit and not stated:
+        proposal.checks.append("the unit is a guess from the median")
+    elif concept.median and (line := conversion(proposal.unit, concept.unit, concept)):
+        low, high = concept.median
+        if (converted := median * line[0] + line[1]) < low / 1.5 or converted > high * 1.5:
             proposal.unit = UNKNOWN
             proposal.checks.append(
-                f"it is said to be in {stated}, but the median does not fit that"
+                f"it is said to be in {stated[0]}, but the median does not fit that"
             )
-        else:
-            proposal.unit = stated
-        return
-    if len(fitting) > 1:
-        typical = [
-            unit for unit in _units_that_fit(median, target, typical=True) if unit in fitting
+
+
+def _units_that_fit(median: float, target: Target) -> list[str]:
+    concept = target.concept
+    possible, typical = (
+        [
+            unit
+            for unit, (low, high) in median_ranges(concept, narrow).items()
+            if unit and low <= median <= high
         ]
-        # Units of one size, such as mmol/L and mEq/L for sodium, are no choice to make.
-        is_same = all(conversion(unit, fitting[0], concept) == (1.0, 0.0) for unit in fitting)
-        fitting = fitting[:1] if is_same else typical or fitting
-    if len(fitting) == 1:
-        proposal.unit = fitting[0]
-        proposal.checks.append("the unit is a guess from the median")
-    else:
-        proposal.unit = UNKNOWN
-        proposal.checks.append(f"give the unit ({' or '.join(fitting) or 'none is stated'})")
-
-
-def _units_that_fit(median: float, target: Target, typical: bool) -> list[str]:
-    ranges = median_ranges(target.concept, typical)
-    return [
-        unit for unit, (low, high) in ranges.items() if low <= median <= high and find_unit(unit)
-    ]
+        for narrow in (False, True)
+    )
+    # Units of one size, such as mmol/L and mEq/L for sodium, are no choice to make.
+    if all(conversion(unit, possible[0], concept) == (1.0, 0.0) for unit in possible):
+        return possible[:1]
+    return typical or possible
 
 
 def _propose_recode(proposal: Proposal, variable: Variable, target: Target) -> None:

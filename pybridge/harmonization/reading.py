@@ -1,4 +1,4 @@
-"""Reading a name or a label: which variables it mentions, what qualifies them, and in which unit."""
+"""Reading a name or a label: the variables that it mentions, their qualifiers and their unit."""
 
 import re
 from dataclasses import dataclass
@@ -25,6 +25,7 @@ class Phrase:
     markers: set[str]
     neutral: bool
     aside: bool
+    counted: bool  # It follows a number, as in "5 years", which is no unit.
 
     @property
     def meanings(self) -> set[str]:
@@ -36,7 +37,7 @@ class Phrase:
 class Reading:
     phrases: tuple[Phrase, ...]
     grams: frozenset[str]
-    unit: str
+    units: tuple[str, ...]
 
     @property
     def content(self) -> list[Phrase]:
@@ -58,7 +59,7 @@ def read(text: str, is_name: bool, unlike: frozenset[str] = frozenset()) -> Read
         words = _words(part, is_name)
         found = _phrases(words, aside=number % 2 == 1)
         for phrase in found:
-            if unit := spellings().get(phrase.key):
+            if not phrase.counted and (unit := spellings().get(phrase.key)):
                 is_clear = len(phrase.key) > 2 or phrase.key in _SHORT_UNITS
                 if is_clear or (phrase is found[-1] and len(phrases) + len(found) > 1):
                     units.append((is_clear, unit.name))
@@ -69,12 +70,12 @@ def read(text: str, is_name: bool, unlike: frozenset[str] = frozenset()) -> Read
         if concept.kind not in unlike:
             _join_pairs(phrases, concept)
     _drop_beaten(phrases, unlike)
-    unit_name = max(reversed(units), key=lambda unit: unit[0])[1] if units else ""
-    return Reading(tuple(phrases), frozenset(grams), unit_name)
+    clear = [name for is_clear, name in units if is_clear] or [name for _, name in units]
+    return Reading(tuple(phrases), frozenset(grams), tuple(dict.fromkeys(clear)))
 
 
 def _words(text: str, is_name: bool) -> list[tuple[str, bool]]:
-    """Capitals part the words of SysBP but not those of SBPavg: take the reading that knows more."""
+    """Capitals part the words of SysBP but not of SBPavg: take the reading that knows more."""
     options = [
         [word for token in tokens(spelling) for word in expand(token, is_name)]
         for spelling in dict.fromkeys([text, text.lower()] if is_name else [text])
@@ -98,7 +99,8 @@ def _phrases(words: list[tuple[str, bool]], aside: bool) -> list[Phrase]:
         if not all(is_certain for _, is_certain in words[start:end]):
             names, hints = set(), names | hints
         if not key.isdigit():
-            found.append(Phrase(key, names, hints, entry.markers, entry.neutral, aside))
+            counted = start > 0 and words[start - 1][0].isdigit()
+            found.append(Phrase(key, names, hints, entry.markers, entry.neutral, aside, counted))
         start = end
     return found
 

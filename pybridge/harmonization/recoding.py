@@ -41,7 +41,9 @@ class Plan:
     def column(self, computed: Floats) -> NDArray[Any]:
         if self.words is None:
             return computed
-        return np.append(self.words, None)[np.nan_to_num(computed, nan=-1).astype(np.intp)]
+        return np.array([*self.words, None], object)[
+            np.nan_to_num(computed, nan=-1).astype(np.intp)
+        ]
 
 
 def plan(step: Step, column: pd.Series) -> Plan:

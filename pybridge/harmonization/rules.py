@@ -103,7 +103,7 @@ def apply_rules(variables: Sequence[Variable], targets: Sequence[Target]) -> Mas
     texts = [readings(variable) for variable in variables]
     name, label = (_mentions([pair[i] for pair in texts], variables, targets) for i in (0, 1))
     summary, known = _Summary(variables), _Known(variables)
-    units = np.array([of_label.unit or of_name.unit for of_name, of_label in texts])
+    units = [of_label.units or of_name.units for of_name, of_label in texts]
     per_target = [
         _value_rules(summary, target) | _unit_rules(units, target) | _example_rules(known, target)
         for target in targets
@@ -223,14 +223,12 @@ def _value_rules(have: _Summary, target: Target) -> dict[str, Mask]:
     }
 
 
-def _unit_rules(stated: np.ndarray, target: Target) -> dict[str, Mask]:
-    fits = np.zeros(len(stated), dtype=bool)
-    if target.concept.kind != "number" or not target.unit:
-        return {"unit_fits": fits, "unit_clash": fits}
-    for unit in set(stated.tolist()) - {""}:
-        if conversion(unit, target.unit, target.concept):
-            fits |= stated == unit
-    return {"unit_fits": fits, "unit_clash": ~fits & (stated != "")}
+def _unit_rules(stated: list[tuple[str, ...]], target: Target) -> dict[str, Mask]:
+    judged = set(stated) - {()} if target.concept.kind == "number" and target.unit else set()
+    good = {
+        units for units in judged if any(conversion(u, target.unit, target.concept) for u in units)
+    }
+    return {"unit_fits": _among(stated, good), "unit_clash": _among(stated, judged - good)}
 
 
 class _Known:
@@ -244,7 +242,7 @@ class _Known:
         self.words = [words_of(v) for v in variables]
 
 
-def _among(keys: list[str], wanted: Iterable[str]) -> Mask:
+def _among(keys: Sequence[object], wanted: Iterable[object]) -> Mask:
     return np.fromiter(map(set(wanted).__contains__, keys), dtype=bool, count=len(keys))
 
 

@@ -95,7 +95,7 @@ def knowledge(x: Mask) -> Floats:
 def patterns(rules: Mask) -> tuple[Mask, NDArray[np.intp]]:
     """The few patterns of TREE_RULES that the many pairs have, and each pair's pattern."""
     flat = rules.reshape(-1, len(RULES))
-    keys = flat @ (1 << np.arange(len(RULES)))
+    keys = np.einsum("ij,j", flat, 1 << np.arange(len(RULES)))
     _, first, pattern = np.unique(keys, return_index=True, return_inverse=True)
     grades = knowledge(flat[first])[:, None] >= np.array([*GRADES.values()])
     return np.hstack([flat[first], grades]), pattern.reshape(rules.shape[:-1])
@@ -117,7 +117,7 @@ SCORE = Twin(_score, "match_score")
 def score(
     backend: str | None, x: Mask, rules: Sequence[str], trees: Sequence[Tree], informed: bool = True
 ) -> Output:
-    """The mean of general knowledge's probability (if `informed`) and the share of trees that agree."""
+    """The mean of general knowledge's probability, if `informed`, and the trees' vote."""
     known = LOG_ODDS if informed else {}
     return SCORE(
         backend,

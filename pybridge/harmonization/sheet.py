@@ -29,9 +29,8 @@ _FRAGILE = re.compile(
     r"[\W\d].*|.*[\s\"”]|true|false|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W?\d+",
     re.IGNORECASE | re.DOTALL,
 )
-_ITEM = r"\s*(?:\"((?:[^\"]|\"\")*)\"|[“„]([^“”]*)[“”]|([^;=\"“„]*?))\s*"
+_ITEM = r'\s*+(?:"((?:[^"]|"")*+)"|[“„]([^“”]*+)[“”]|([^;="“„]*+))\s*+'
 _ENTRY = re.compile(rf"{_ITEM}(?:(=){_ITEM})?(?:;|$)")
-_LONGEST_CELL = 32_767
 
 
 def _quoted(text: str) -> str:
@@ -188,7 +187,7 @@ def _entries(row: dict[str, str], name: str, paired: bool) -> list[tuple[str, st
     """The entries of a cell such as `1=male; 2=female` or `-9; "."`."""
     text, start, found = row[name], 0, []
     while start < len(text):
-        entry = _ENTRY.match(text, start) if len(text) <= _LONGEST_CELL else None
+        entry = _ENTRY.match(text, start)
         # "-9, -8" would be one code that never occurs, and both would be taken for values.
         is_list = entry and not paired and "," in (entry[3] or "")
         if not entry or is_list or (entry[0].strip("; ") and bool(entry[4]) != paired):

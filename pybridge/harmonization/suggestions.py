@@ -72,13 +72,15 @@ class Suggestions(Result):
         for source, shortlist in self._shortlists():
             target = shortlist[0].target
             if not shortlist[0].match:
-                rows.append(sheet.sheet_row(source, target, None) | {"reason": "none here"})
+                rows.append(
+                    sheet.sheet_row(source, target, None) | {"reason": "none here", "suggested": ""}
+                )
             for one in shortlist:
                 if one.match or (one.rank <= MOST_RUNNERS_UP and one.score >= WORTH_A_LOOK):
                     found = {"score": round(one.score, 2), "reason": one.reason}
                     found["suggested"] = "yes" if one.match and one.rank == 1 else ""
                     rows.append(sheet.sheet_row(source, target, one.variable) | found)
-        return pd.DataFrame(rows, columns=list(sheet.COLUMNS)).fillna({"suggested": ""})
+        return pd.DataFrame(rows, columns=list(sheet.COLUMNS))
 
     def tables(self) -> dict[str, pd.DataFrame]:
         rows: dict[str, list[tuple[Any, ...]]] = {}

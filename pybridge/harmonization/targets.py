@@ -15,7 +15,7 @@ from pybridge.harmonization.mentions import Sense, mention, sense_of
 from pybridge.harmonization.reading import read
 from pybridge.harmonization.units import Line, conversion, find_unit, median_ranges
 
-MOST_TARGETS = 1_000
+MOST_TARGETS = 500
 YES_NO = keys("yes/no, no/yes, 0/1, 1/0, binary, true/false")
 
 
@@ -83,7 +83,7 @@ class Target:
 
     @cached_property
     def numbers(self) -> frozenset[str]:
-        """The numbers that tell it from its like, as in "Interleukin 6" and "Weight at 12 months"."""
+        """The numbers that tell it from its like, as in "Interleukin 6"."""
         is_built_in = self.name in concepts() and self.description in ("", self.concept.description)
         return (
             frozenset()
@@ -104,7 +104,7 @@ def numbers_in(text: str) -> frozenset[str]:
 
 
 def _recognise(name: str, description: str, unit: str) -> Concept | None:
-    """The built-in variable that a target plainly is: "Systolic BP" is one, "Change in BP" is not."""
+    """The built-in variable that a target plainly is, as "Weight loss" is not weight."""
     if (same := concepts().get(name)) and description in ("", same.description):
         return same
     by_name, by_description = read(name, True), read(description, False)

@@ -87,7 +87,7 @@ def read_matcher(path: PathLike) -> Matcher:
 
 
 def _restore(document: dict[str, Any]) -> Matcher:
-    plain = as_targets(pd.DataFrame(document["targets"]).drop(columns="examples"))
+    plain = as_targets(pd.DataFrame(document["targets"]).rename(columns={"name": "target"}))
     targets = tuple(
         map(_with_examples, plain, (entry["examples"] for entry in document["targets"]))
     )

@@ -48,8 +48,9 @@ def labelled(cohorts: Any, truth: Any, targets: Sequence[Target], labels: Any) -
     if not any(cohort.is_match.any() for cohort in found):
         raise InputError(
             f"No row of truth is about these cohorts ({listing([c.name for c in found], 4)}) and "
-            f"targets ({listing(places, 4)}). It has the datasets {listing(dict.fromkeys(datasets), 4)} "
-            f"and the targets {listing(dict.fromkeys(wanted), 4)}."
+            f"targets ({listing(places, 4)}). It has the datasets "
+            f"{listing(dict.fromkeys(datasets), 4)} and the targets "
+            f"{listing(dict.fromkeys(wanted), 4)}."
         )
     return found
 

@@ -95,11 +95,12 @@ class TuningStudy(Result):
 
     def headline(self) -> str:
         is_sweet = np.logical_and.reduce([self.runs[key] >= low for key, low in LIMITS.items()])
-        best = self.runs.loc[(self.runs["sensitivity"] + self.runs["specificity"]).idxmax()]
+        best = self.runs.iloc[int(self.runs[[*LIMITS]].sum(axis=1).argmax())]
         return (
-            f"{is_sweet.sum()} of {len(self.runs)} runs reach sensitivity {LIMITS['sensitivity']} and "
-            f"specificity {LIMITS['specificity']}. Their sum is greatest for {best['method']} with "
-            f"weight {best['weight']:g}, tree size {best['tree_size']} and minimum mass {best['min_mass']}."
+            f"{is_sweet.sum()} of {len(self.runs)} runs reach sensitivity {LIMITS['sensitivity']} "
+            f"and specificity {LIMITS['specificity']}. Their sum is greatest for {best['method']} "
+            f"with weight {best['weight']:g}, tree size {best['tree_size']} and minimum mass "
+            f"{best['min_mass']}."
         )
 
     def tidy(self) -> pd.DataFrame:
@@ -145,7 +146,10 @@ class TuningStudy(Result):
         for number, (measure, low) in enumerate(LIMITS.items()):
             height = self.surface(measure, method, weight, **held)
             margins.append(height - low)
-            style = {"color": plotting.colour(number), "linestyle": ("-", "--")[number]}
+            style: dict[str, Any] = {
+                "color": plotting.colour(number),
+                "linestyle": ("-", "--")[number],
+            }
             lines = ax.contour(
                 weight,
                 level,
@@ -156,7 +160,7 @@ class TuningStudy(Result):
                 linewidths=1,
             )
             handles.append((Line2D([], [], label=measure.capitalize(), **style), lines))
-        shade = {"facecolor": plotting.colour(2), "alpha": 0.25}
+        shade: dict[str, Any] = {"facecolor": plotting.colour(2), "alpha": 0.25}
         ax.contourf(
             weight, level, np.minimum(*margins), [0, 1], colors=shade["facecolor"], alpha=0.25
         )
@@ -164,6 +168,7 @@ class TuningStudy(Result):
             xscale="log", xlabel="Weight of a variable that is no match", title=method.capitalize()
         )
         ax.set_ylabel("Minimum mass" if factor == "min_mass" else "Tree size")
+        ax.set_yticks(range(span[0], span[1] + 1))
         for _, lines in handles:
             ax.clabel(lines, fontsize=8, fmt="%.3g")
         limits = " and ".join(f"≥ {low:g}" for low in LIMITS.values())

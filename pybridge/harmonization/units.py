@@ -20,7 +20,7 @@ class Unit:
 
 @cache
 def spellings() -> dict[str, Unit]:
-    found = {}
+    found: dict[str, Unit] = {}
     for dimension, entries in table("units").items():
         for name, (size, others) in entries.items():
             slope, offset = size if isinstance(size, list) else (size, 0)

@@ -26,7 +26,11 @@ class Distinct:
 
     @cached_property
     def means_missing(self) -> Mask:
-        return np.asarray(pc.is_in(pc.utf8_lower(self.texts), _missing_words()))
+        found = np.isnan(self.numbers)
+        found[found] = np.asarray(
+            pc.is_in(pc.utf8_lower(self.texts.filter(found)), _missing_words())
+        )
+        return found
 
     @cached_property
     def spelled(self) -> NDArray[np.object_]:
@@ -37,7 +41,8 @@ class Distinct:
 
     def equal_to(self, value: str) -> Mask:
         """Which are `value`, as numbers or else as text in any case."""
-        found = self.numbers == pd.to_numeric(value, errors="coerce")
+        number = float(pd.to_numeric(value, errors="coerce"))
+        found = np.isin(self.numbers, as_stored([number]))
         if self.texts is None:
             return found
         return found | np.asarray(pc.equal(pc.utf8_lower(self.texts), pc.utf8_lower(value)))
@@ -63,8 +68,13 @@ def _missing_words() -> Any:
     return pa.array(sorted(missing_words()), type=pa.large_string())
 
 
+def as_stored(codes: list[float]) -> list[float]:
+    """The codes, and what single precision, as in Stata's floats, makes of those such as 99.9."""
+    return codes + [float(np.float32(code)) for code in codes if code % 1 > 0]
+
+
 def number_text(value: float) -> str:
-    return f"{value + 0.0:.15g}"
+    return repr(float(value) + 0.0).removesuffix(".0")
 
 
 def value_key(text: str) -> str:

@@ -62,7 +62,7 @@ def _telling_words() -> dict[str, list[str]]:
 
 
 def _shortened_from(token: str) -> str:
-    """The word of which this is a misspelling, the start or the consonants, if only one is meant."""
+    """The word of which this is a misspelling, the start or the consonants, if it is clear."""
     words = _telling_words().get(token[0], [])
     if len(token) >= 7 and (
         slip := process.extractOne(token, words, scorer=OSA.distance, score_cutoff=1)
@@ -85,10 +85,10 @@ def _is_short_for(token: str, word: str) -> bool:
 def expand(token: str, in_name: bool) -> tuple[tuple[str, bool], ...]:
     """The words in a token, each with whether it is certain or only a likely reading."""
     known = known_words()
+    if len(token) > 3 and token not in entries() and token.removesuffix("s") in entries():
+        return ((token[:-1], True),)
     if token in known or not 3 <= len(token) <= LONGEST_GLUED or token.isdigit():
         return ((token, True),)
-    if len(token) > 3 and token.endswith("s") and token[:-1] in known:
-        return ((token[:-1], True),)
     pieces = _segments(token)
     is_whole = all(piece in known for piece in pieces) and _is_telling(pieces)
     shortest, longest = min(map(len, pieces)), max(map(len, pieces))

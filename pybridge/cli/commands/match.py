@@ -67,7 +67,7 @@ def _save_sheet(result: Any, path: Path) -> None:
         column = find_column(earlier, "confirmed")
         if column is not None and earlier[column].fillna("").ne("").any():
             raise pb.InputError(
-                f"{path} has rows that someone has confirmed. Give --out another name, or delete it."
+                f"{path} has rows that someone has confirmed. Give --out another name."
             )
     pb.write_table(result.sheet(), path)
 

@@ -82,12 +82,11 @@ def _concept(name: str, entry: dict[str, Any]) -> Concept:
 
 @cache
 def ordinary_words() -> frozenset[str]:
-    """Single words that mean no variable, but are known well enough to be left whole."""
-    against = (
-        entry.get("against", "") for file in _CONCEPT_FILES for entry in table(file).values()
-    )
-    listed = ",".join([table("words")["ordinary"], *against]).split(",")
-    return keys(",".join(word for word in listed if len(word.split()) == 1))
+    """Words that mean no variable by themselves, but are known well enough to be left whole."""
+    entries = [entry for file in _CONCEPT_FILES for entry in table(file).values()]
+    listed = [entry.get(key, "") for entry in entries for key in ("words", "against")]
+    words = tokens(" ".join([table("words")["ordinary"], *listed]))
+    return frozenset(word for word in words if len(word) > 3 or word.endswith("id"))
 
 
 @cache
