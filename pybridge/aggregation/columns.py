@@ -40,6 +40,10 @@ def unstandardize(coef: Floats, centre: Floats, scale: Floats) -> Floats:
     return original
 
 
+def restandardize(coef: Floats, centre: Floats, scale: Floats) -> Floats:
+    return np.append(coef[0] + coef[1:] @ centre, coef[1:] * scale)
+
+
 def null_intercept(y: Floats) -> float:
     events = y.sum()
     return float(np.log(events / (len(y) - events)))

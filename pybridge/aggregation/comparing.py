@@ -127,8 +127,8 @@ def compare(
     if failed.any():
         counts = ", ".join(f"{name} ({k})" for name, k in table["failed"][failed].items())
         notes.append(
-            f"Of {n_folds * repeats} fits each, some did not exist, as under separation: {counts}. These "
-            "strategies are measured on the other folds, and cannot be recommended."
+            f"Of {n_folds * repeats} fits each, some did not exist, as under separation: "
+            f"{counts}. These are measured on the other folds, and cannot be recommended."
         )
     return Comparison(
         provenance=found.provenance,

@@ -106,7 +106,7 @@ def strategies(table: pd.DataFrame, chosen: str, ax: Any) -> Any:
                 np.fmax(most, table[name].max() + 0.2),
             )
             panel.set_xlim(max(left, least), min(right, most))
-        panel.set_xlabel(f"{label} (95% interval)")
+        panel.set_xlabel(f"{label}\n(95% interval)")
     _label_rows(three[0], table.index)
     for panel in three[1:]:
         panel.set_ylim(three[0].get_ylim())

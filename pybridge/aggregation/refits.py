@@ -31,8 +31,8 @@ class Refit:
 def refit(signed: Floats, terms: np.ndarray, start: Floats | None = None) -> Refit | None:
     """The fit on these rows of `signed`, or None if it does not exist.
 
-    Without a `start` it is glm's fit to rounding error, stopping rule included; with one it is fully
-    converged. The compiled steps take the easy fits. Every other verdict is the logistic solver's.
+    Without a `start` it is glm's fit to rounding error, stopping rule included; with one it is
+    fully converged. The compiled steps take the easy fits, and the logistic solver all others.
     """
     coef = np.zeros(len(terms)) if start is None else start.copy()
     deviance, information = newton(signed, terms, coef, start is None)

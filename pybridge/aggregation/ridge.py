@@ -6,15 +6,15 @@ penalty that is chosen is then solved exactly.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 
 from pybridge.aggregation import ridge_solver
-from pybridge.aggregation.columns import ABSENT, Fit, standardize, unstandardize
+from pybridge.aggregation.columns import ABSENT, Fit, restandardize, standardize, unstandardize
 from pybridge.aggregation.tuning import N_PENALTIES, PenaltyPath, smallest_ratio, tune
-from pybridge.core.data import Floats
+from pybridge.core.data import Floats, Mask
 
 STRIDE, STENCIL = 3, 10
 # Positions in the sequence that are solved; those beyond its ends keep the interpolation centred.
@@ -28,6 +28,7 @@ class _Folded:
     blocks: Floats
     fold_of: np.ndarray
     rows: Floats
+    padding: Floats
     events: Floats
     variance: Floats
     largest: Floats
@@ -44,16 +45,20 @@ def fit_ridge(
 ) -> Fit:
     """`penalty` is λ itself, or "min" or "1se" with a fold number from 0 for each row."""
     signed, centre, scale = standardize(x, y)
-    whole = _fold(signed, np.zeros(len(y), dtype=np.int64), 0)
+    whole = _unfolded(signed)
     if isinstance(penalty, str):
         assert folds is not None
-        paths = _paths(_fold(signed, folds, int(folds.max()) + 1))
-        if paths is None:
+        n_folds = int(folds.max()) + 1
+        if x.shape[1] > len(y):
+            paths = _wide_paths(x, y, [folds != fold for fold in range(n_folds + 1)])
+        else:
+            paths = _paths(_fold(signed, folds, n_folds), x.shape[1])
+            paths = [PenaltyPath(p.lambdas, unstandardize(p.coefs, centre, scale)) for p in paths]
+        if not paths:
             return ABSENT
-        original = [PenaltyPath(p.lambdas, unstandardize(p.coefs, centre, scale)) for p in paths]
-        tuned, chosen = tune(x, y, folds, original, penalty)
-        coef = paths[-1].coefs[chosen : chosen + 1].copy()
-        descent = paths[-1].lambdas[chosen : chosen + 1] if chosen else []
+        tuned, chosen = tune(x, y, folds, paths, penalty)
+        coef = restandardize(paths[-1].coefs[chosen], centre, scale)[None]
+        descent = paths[-1].lambdas[chosen : chosen + 1 if chosen else 0]
     else:
         tuned, coef = {"penalty": penalty}, _null(whole)
         steps = max(math.ceil(math.log(whole.largest[0] / penalty)), 0)
@@ -89,9 +94,12 @@ def _fold(signed: Floats, folds: np.ndarray, n_folds: int) -> _Folded:
     score = np.abs(covariance) / np.sqrt(np.where(variance > 0, variance, np.inf))
     # Ridge has no λ at which every slope is 0, so glmnet starts where an α of 0.001 would.
     largest = np.maximum(score.max(axis=1) / 1e-3, 1e-12)
-    return _Folded(
-        blocks, fold_of, rows[:, 0], (rows + signed_sum[:, :1])[:, 0] / 2, variance, largest
-    )
+    events, padding = (rows + signed_sum[:, :1])[:, 0] / 2, used.sum(axis=1) * length - rows[:, 0]
+    return _Folded(blocks, fold_of, rows[:, 0], padding, events, variance, largest)
+
+
+def _unfolded(signed: Floats) -> _Folded:
+    return _fold(signed, np.zeros(signed.shape[1], dtype=np.int64), 0)
 
 
 def _aligned_zeros(shape: tuple[int, ...]) -> Floats:
@@ -107,23 +115,22 @@ def _null(folded: _Folded) -> Floats:
     return coef
 
 
-def _paths(folded: _Folded) -> list[PenaltyPath] | None:
-    """Each fit's path on the standardised scale, ending where glmnet's would."""
+def _paths(folded: _Folded, n_columns: int) -> list[PenaltyPath]:
+    """Each fit's path on the standardised scale, ending where glmnet's would; none if one fails."""
     if not folded.variance.any(axis=1).all():
-        return None
+        return []
     rows, events, null = folded.rows, folded.events, _null(folded)
-    fall = smallest_ratio(rows, folded.variance.shape[1]) ** (1 / (N_PENALTIES - 1))
+    fall = smallest_ratio(rows, n_columns) ** (1 / (N_PENALTIES - 1))
     solved, deviance = np.zeros((len(NODES), *null.shape)), np.zeros((len(NODES), len(rows)))
     solved[0] = null
     penalties = folded.penalties(folded.largest * fall ** NODES[:, None])
     if not ridge_solver.follow(folded.blocks, folded.fold_of, penalties, solved, deviance):
-        return None
+        return []
     solved[:, :, 1:] *= folded.variance > 0
     coefs = _interpolation() @ solved.transpose(1, 0, 2)
     coefs[:, 0] = null
 
-    used = len(folded.blocks) - np.append(np.bincount(folded.fold_of), 0)
-    deviance -= 2 * np.log(2) * (used * folded.blocks.shape[2] - rows)
+    deviance -= 2 * np.log(2) * folded.padding
     saturated = -2 * (events * np.log(events / rows) + (rows - events) * np.log1p(-events / rows))
     explained = 1 - _interpolation() @ deviance / saturated
     ends = (np.diff(explained, axis=0, prepend=0.0) < 1e-5) | (explained > 0.999)
@@ -133,6 +140,26 @@ def _paths(folded: _Folded) -> list[PenaltyPath] | None:
         PenaltyPath(lambdas[: last + 1, f], coefs[f, : last + 1])
         for f, last in enumerate(ends.argmax(axis=0))
     ]
+
+
+def _wide_paths(x: Floats, y: Floats, trainings: list[Mask]) -> list[PenaltyPath]:
+    """With more columns than rows, each fit is rotated into the span of its own rows, which leaves
+    the penalty as it is. The paths come back on the columns' own scales."""
+    paths = []
+    for rows in trainings:
+        signed, centre, scale = standardize(x[rows], y[rows])
+        rotation, rotated = np.linalg.qr(signed[1:])
+        largest = _unfolded(signed).largest
+        small = _unfolded(np.vstack([signed[0], rotated]))
+        found = _paths(
+            replace(small, variance=np.ones_like(small.variance), largest=largest), x.shape[1]
+        )
+        if not found:
+            return []
+        slopes = found[0].coefs[:, 1:] @ rotation.T * signed[1:].any(axis=1)
+        coefs = np.column_stack([found[0].coefs[:, 0], slopes])
+        paths.append(PenaltyPath(found[0].lambdas, unstandardize(coefs, centre, scale)))
+    return paths
 
 
 @cache

@@ -6,7 +6,7 @@ its AIC leaves it a chance, which gives the same path from one or two fits a sta
 
 import numpy as np
 
-from pybridge.aggregation.columns import ABSENT, Fit, standardize
+from pybridge.aggregation.columns import ABSENT, Fit, restandardize, standardize
 from pybridge.aggregation.refits import Refit, refit
 from pybridge.aggregation.regression import fit_regression
 from pybridge.core.data import Floats, Mask
@@ -23,7 +23,7 @@ def fit_stepwise(
     signed, centre, scale = standardize(x, y)
     group = np.append(-1, np.arange(x.shape[1]) if groups is None else groups)
     terms = np.flatnonzero(np.append(True, ~full["aliased"]))
-    start = np.append(full["coef"][0] + full["coef"][1:] @ centre, full["coef"][1:] * scale)
+    start = restandardize(full["coef"], centre, scale)
     fit = refit(signed, terms, start[terms])
     assert fit is not None
     removed, aic = [], [fit.deviance + 2 * len(terms)]
