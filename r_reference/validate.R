@@ -15,7 +15,16 @@ validate_calibration_intercept <- function(y, eta) {
   kept <- validate_informative(y, eta)
   if (!validate_has_both(y[kept])) return(c(NA_real_, NA_real_))
   fit <- logistic_fit(matrix(1, sum(kept)), y[kept], eta[kept])
-  c(fit$coef, sqrt(fit$covariance))
+  intercept <- fit$coef
+  if (max(abs(eta[kept])) <= 20) return(c(intercept, sqrt(fit$covariance)))
+  # With such offsets glm's steps leap about, and where its rule stops them is an accident of its
+  # clipping. The fit is taken on to the maximum.
+  for (step in 1:2) {
+    information <- sum(stats::dlogis(intercept + eta[kept]))
+    if (!isTRUE(information > 1e-20)) return(c(NA_real_, NA_real_)) # Flat to the last digit.
+    intercept <- intercept + sum(y[kept] - stats::plogis(intercept + eta[kept])) / information
+  }
+  c(intercept, 1 / sqrt(information))
 }
 
 # The slope of a fit with its own free intercept, and its standard error.
@@ -124,14 +133,20 @@ validate_score <- function(y, score, scale = "risk", thresholds = 1:99 / 100, le
                   knots = smooth$knots))
 }
 
-# Each column of `scores` on all rows, and then in each of the `groups`. These cells run along the
-# last dimension of every array.
+# Each column of `scores` on all rows, and then in each of the `groups` (from 1; 0 is none). These
+# cells run along the last dimension of every array.
 validate_scores <- function(y, scores, scales, groups = NULL, ...) {
-  subsets <- c(list(seq_along(y)), if (!is.null(groups)) split(seq_along(y), groups))
+  subsets <- c(list(seq_along(y)), if (!is.null(groups)) split(which(groups > 0), groups[groups > 0]))
   cells <- do.call(c, lapply(seq_along(scales), function(k) {
     lapply(unname(subsets), function(rows) validate_score(y[rows], scores[rows, k], scales[k], ...))
   }))
   sapply(names(cells[[1]]), simplify = FALSE, function(name) {
     vapply(cells, `[[`, cells[[1]][[name]], name)
   })
+}
+
+# A further check: the same validation by predRupdate, which pybridge itself does not need.
+validate_by_predrupdate <- function(y, risk) {
+  found <- predRupdate::pred_val_probs(y, risk, cal_plot = FALSE)
+  Filter(is.numeric, unclass(found))
 }

@@ -35,21 +35,25 @@ def auc_and_variance(cases: Floats, controls: Floats) -> tuple[float, float]:
     swapped = len(cases) > len(controls)
     few, many = map(np.sort, (controls, cases) if swapped else (cases, controls))
     m, n = len(few), len(many)
-    below, not_above = _positions(few, many)
+    # The smaller class is taken as runs of equal scores; `starts` ends with its size.
+    starts = np.concatenate([[True], few[1:] != few[:-1], [True]]).nonzero()[0]
+    counts = starts[1:] - starts[:-1]
+    below, not_above = _positions(few.take(starts[:-1]), many)
     beaten = below + not_above
-    total = int(beaten.sum())
+    total = int(counts @ beaten)
     area = (2 * m * n - total if swapped else total) / (2 * m * n)
     if m < 2:
         return area, np.nan
-    # The larger class needs no search: its placement changes only where the smaller class falls.
-    steps = below if below is not_above else np.sort(np.concatenate([below, not_above]))
-    run_lengths = np.concatenate([steps, [n]])
-    run_lengths[1:] -= steps
     mean = total / (2 * m * n)
     of_few = beaten / (2 * n) - mean
-    of_many = np.arange(len(steps), -1, -1.0) / len(steps) - mean
-    variance = of_few @ of_few / (m * (m - 1)) + (run_lengths * of_many) @ of_many / (n * (n - 1))
-    return area, float(variance)
+    # The larger class needs no search: its placement is the same between two of those runs.
+    between = np.concatenate([below, [n]])
+    between[1:] -= not_above
+    of_many = (m - starts) / m - mean
+    squares = (between * of_many) @ of_many
+    if not_above is not below:
+        squares += (not_above - below) @ (of_many[1:] + of_many[:-1]) ** 2 / 4
+    return area, float((counts * of_few) @ of_few / (m * (m - 1)) + squares / (n * (n - 1)))
 
 
 def _positions(values: Floats, among: Floats) -> tuple[Any, Any]:

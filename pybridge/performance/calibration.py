@@ -9,7 +9,12 @@ import math
 import numpy as np
 
 from pybridge.core.data import Floats
+from pybridge.core.link import expit
 from pybridge.core.logistic import fit_logistic, with_intercept
+
+# With offsets beyond this glm's steps leap about, and where its rule stops them is an accident of
+# its clipping. Such a fit is taken on to the maximum.
+_WILD = 20
 
 
 def calibration_intercept(y: Floats, eta: Floats) -> tuple[float, float]:
@@ -23,7 +28,15 @@ def calibration_intercept(y: Floats, eta: Floats) -> tuple[float, float]:
     if not 0 < y.sum() < len(y):
         return math.nan, math.nan
     fit = fit_logistic(np.ones((len(y), 1)), y, eta)
-    return fit.coef.item(), math.sqrt(fit.covariance.item())
+    intercept = fit.coef.item()
+    if np.abs(eta).max() <= _WILD:
+        return intercept, math.sqrt(fit.covariance.item())
+    for _ in range(2):
+        information = float(expit(intercept + eta) @ expit(-intercept - eta))
+        if not information > 1e-20:  # The likelihood is flat to the last digit.
+            return math.nan, math.nan
+        intercept += float((y - expit(intercept + eta)).sum()) / information
+    return intercept, 1 / math.sqrt(information)
 
 
 def calibration_slope(y: Floats, eta: Floats) -> tuple[float, float]:

@@ -139,7 +139,7 @@ class _Spline:
 def _grid(ordered: Floats) -> tuple[Floats, Floats]:
     """Evenly spaced risks from the 1st to the 99th percentile, and their logits."""
     ends = quantiles(ordered, [0.01, 0.99])
-    risks = np.linspace(*expit(ends), GRID_POINTS)
+    risks = np.linspace(expit(ends[0]), expit(ends[1]), GRID_POINTS)
     at = logit(risks).clip(*ends)
     at[[0, -1]] = ends
     return risks, at

@@ -18,18 +18,25 @@ ROUNDING = 1e-13
 
 def empirical(sample: Sample) -> tuple[Floats, Floats, Floats]:
     """The distinct values of a sample's only score, and its curve as one row."""
-    cases, controls = sample["cases"][:, 0], sample["controls"][:, 0]
-    distinct = np.unique(np.concatenate([cases, controls]))
-    negatives = _mass_below(distinct, controls, sample["control_weights"])
-    missed = _mass_below(distinct, cases, sample["case_weights"])
-    return distinct, negatives[None] / negatives[-1], (missed[-1] - missed[None]) / missed[-1]
+    cases, case_mass = _ordered(sample["cases"][:, 0], sample["case_weights"])
+    controls, control_mass = _ordered(sample["controls"][:, 0], sample["control_weights"])
+    scores = np.concatenate([cases, controls])
+    order = scores.argsort(kind="stable")  # Only a merge, as both halves are sorted.
+    scores = scores.take(order)
+    ends = np.append(scores[1:] != scores[:-1], True).nonzero()[0]
+    n_cases = (order < len(cases)).cumsum().take(ends)
+    specificity, sensitivity = np.zeros((1, len(ends) + 1)), np.ones((1, len(ends) + 1))
+    specificity[0, 1:] = (control_mass / control_mass[-1]).take(ends + 1 - n_cases)
+    sensitivity[0, 1:] = ((case_mass[-1] - case_mass) / case_mass[-1]).take(n_cases)
+    return scores.take(ends), specificity, sensitivity
 
 
-def _mass_below(distinct: Floats, scores: Floats, weights: Floats | None) -> Floats:
-    order = None if weights is None else scores.argsort()
-    ranks = distinct.searchsorted(np.sort(scores) if order is None else scores[order])
-    mass = np.bincount(ranks + 1, None if weights is None else weights[order], len(distinct) + 1)
-    return mass.cumsum().astype(np.float64)
+def _ordered(scores: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
+    """The sorted scores, and the weight of none of them, the first, the first two, and so on."""
+    if weights is None:
+        return np.sort(scores), np.arange(len(scores) + 1.0)
+    order = scores.argsort()
+    return scores[order], np.append(0.0, weights[order].cumsum())
 
 
 def area(specificity: Floats, sensitivity: Floats, span: Floats | None, focus: str) -> Floats:
@@ -57,17 +64,27 @@ def _along(x: Floats, y: Floats, value: float) -> tuple[Any, Floats]:
     return np.where(is_point, after, -1), height
 
 
-def thresholds(distinct: Floats, first: Any, last: Any) -> Floats:
-    """The cut midway between the score below point `first` and the one above point `last`.
+def thresholds(distinct: Floats) -> Floats:
+    """The cut of each point. A score at or above it is positive."""
+    return np.concatenate([[-np.inf], _midway(distinct[:-1], distinct[1:]), _above(distinct[-1:])])
 
-    A score at or above the cut is positive. No cut lies above an infinite score: that gives NaN.
-    """
-    lower = distinct.take(first - 1, mode="clip")
-    upper = distinct.take(last, mode="clip")
+
+def _midway(lower: Floats, upper: Floats) -> Floats:
+    """The middle, or `upper` where no number lies between the two."""
     with np.errstate(invalid="ignore"):
         middle = lower / 2 + upper / 2
-    cuts = np.where(middle > lower, middle, upper)
-    cuts = np.where(last == len(distinct), np.where(lower == np.inf, np.nan, np.inf), cuts)
+    return np.where(middle > lower, middle, upper)
+
+
+def _above(highest: Floats) -> Floats:
+    """No cut lies above an infinite score."""
+    return np.where(highest == np.inf, np.nan, np.inf)
+
+
+def _cuts(distinct: Floats, first: Any, last: Any) -> Floats:
+    """The cuts between the score below point `first` and the one above point `last`."""
+    lower, upper = distinct.take(first - 1, mode="clip"), distinct.take(last, mode="clip")
+    cuts = np.where(last == len(distinct), _above(lower), _midway(lower, upper))
     return np.where(first == 0, -np.inf, cuts)
 
 
@@ -90,7 +107,7 @@ def points_at(
         else:
             point, points[1, :, j] = _along(sensitivity[:, ::-1], specificity[:, ::-1], value)
             point, points[2, :, j] = np.where(point < 0, -1, len(distinct) - point), value
-        points[0, :, j] = np.where(point < 0, np.nan, thresholds(distinct, point, point))
+        points[0, :, j] = np.where(point < 0, np.nan, _cuts(distinct, point, point))
     return points
 
 
@@ -117,4 +134,4 @@ def one_best(distinct: Floats, specificity: Floats, sensitivity: Floats, best: A
     # The cut lies between two scores that the resample holds: at the ends of coinciding points.
     same = (specificity == at[0][:, None]) & (sensitivity == at[1][:, None])
     first, last = same.argmax(axis=1), len(distinct) - same[:, ::-1].argmax(axis=1)
-    return np.array([thresholds(distinct, first, last), *at])[:, :, None]
+    return np.array([_cuts(distinct, first, last), *at])[:, :, None]

@@ -46,10 +46,10 @@ def _validation(
     normals: Floats,
 ) -> dict[str, Any]:
     """Validate each column of `scores`, whose scale is "risk", "logit" or "score", on all rows and
-    then in each of the `groups` (numbered from 1). These cells run along the last axis."""
+    then in each of the `groups` (from 1; 0 is none). These cells run along the last axis."""
     subsets: list[Any] = [slice(None)]
     if groups is not None:
-        subsets += np.split(groups.argsort(kind="stable"), np.bincount(groups).cumsum()[1:-1])
+        subsets += np.split(groups.argsort(kind="stable"), np.bincount(groups).cumsum()[:-1])[1:]
     cells = [
         _cell(y[rows], score[rows], scale, thresholds, level, curve, normals)
         for score, scale in zip(scores.T, scales, strict=True)
@@ -77,7 +77,7 @@ def _cell(
         rows["auc"] = _wald(area, math.sqrt(variance), z, 0, 1)
     if scale != "score":
         risk, eta = (score, logit(score)) if scale == "risk" else (expit(score), score)
-        expected, impossible = float(risk.sum()), np.count_nonzero((1 - 2 * y) * eta == np.inf)
+        expected, impossible = float(risk.sum()), int(((1 - 2 * y) * eta == np.inf).sum())
         benefit = _net_benefit(y, risk, thresholds, z)
         rows |= _accuracy(y, risk, eta, z)
         if curve == "isotonic":

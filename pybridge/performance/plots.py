@@ -8,7 +8,7 @@ import pandas as pd
 
 from pybridge.core.plotting import COLOURS, GUIDE, axes, colour, plain
 
-_SQUARE = (5.0, 5.0)
+_SQUARE = (5.3, 5.0)
 _DASHES = ("-", "--", ":", "-.")
 _MOST_BANDS = 3  # More would hide each other.
 
@@ -61,7 +61,7 @@ def calibration_curves(
 ) -> Any:
     """Observed against predicted risk; `risks`, if given, are drawn as a histogram underneath."""
     ax = axes(ax, _size(_SQUARE, len(curves) + 1))
-    highest = max(curve[["risk", "observed"]].max(axis=None) for curve in curves.values())
+    highest = max(curve[["risk", "observed"]].to_numpy().max() for curve in curves.values())
     top = min(1.0, 1.1 * highest) or 1.0
     ax.plot([0, top], [0, top], label="Perfect calibration", **GUIDE)
     for label, curve in curves.items():
@@ -99,7 +99,7 @@ def decision_curves(curves: Mapping[str, pd.DataFrame], one_sample: bool, ax: An
         ax.plot(curve["threshold"], curve["treat_all"], label="Treat all", **GUIDE)
     ax.axhline(0, color="black", linewidth=0.8, label="Treat none", zorder=0)
     every = pd.concat(curves.values())
-    top = max(every[["upper", "treat_all"]].max(axis=None), 1e-3)
+    top = max(np.nanmax(every[["net_benefit", "upper", "treat_all"]]), 1e-3)
     # Beyond the last threshold at which a model is of any use there is nothing to see.
     useful = every["threshold"][every["net_benefit"] > 0.01 * top].max()
     ax.set(xlim=(0, min(1.05 * every["threshold"].max(), 1, 1.25 * useful)))

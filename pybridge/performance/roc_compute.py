@@ -58,13 +58,16 @@ def _bootstrap(
     return {"area": _areas(sample, span, focus), "interval": interval}
 
 
-def _with_rates(points: Floats, m: float, n: float) -> Floats:
+def _with_rates(points: Any, m: float, n: float) -> Floats:
     """Add the predictive values and the accuracy to threshold, specificity and sensitivity."""
+    table = np.empty((6, *points[0].shape))
+    table[0], table[1], table[2] = points
     negatives, positives = points[1] * n, points[2] * m
     with np.errstate(invalid="ignore"):
-        ppv = positives / (positives + (1 - points[1]) * n)
-        npv = negatives / (negatives + (1 - points[2]) * m)
-    return np.array([*points, ppv, npv, (negatives + positives) / (m + n)])
+        np.divide(positives, n - negatives + positives, out=table[3])
+        np.divide(negatives, m - positives + negatives, out=table[4])
+    np.divide(negatives + positives, m + n, out=table[5])
+    return table
 
 
 def _coordinates(
@@ -78,14 +81,14 @@ def _coordinates(
 ) -> dict[str, Any]:
     """`input` is "all", a way to find the best points, or the coordinate that `values` give."""
     distinct, specificity, sensitivity = curves.empirical(sample)
+    points: Any
     if values is not None:
         points = curves.points_at(distinct, specificity, sensitivity, values, input)[:, 0]
     else:
-        kept = np.arange(len(distinct) + 1)
+        points = curves.thresholds(distinct), specificity[0], sensitivity[0]
         if input != "all":
-            kept = kept[curves.is_best(specificity, sensitivity, input, ratio)[0]]
-        cuts = curves.thresholds(distinct, kept, kept)
-        points = np.array([cuts, specificity[0, kept], sensitivity[0, kept]])
+            best = curves.is_best(specificity, sensitivity, input, ratio)[0]
+            points = [coordinate[best] for coordinate in points]
     found = {"points": _with_rates(points, *totals(sample)).T}
     if not n_boot:
         return found

@@ -23,7 +23,7 @@ from pybridge.core.modelset import as_models
 from pybridge.core.options import fraction, one_of
 from pybridge.performance.measures import VALIDATION
 from pybridge.performance.samples import read_groups, usable_rows
-from pybridge.performance.validation_notes import explain
+from pybridge.performance.validation_notes import EVERYONE, cell_names, explain
 from pybridge.performance.validation_result import Validation
 
 
@@ -125,6 +125,16 @@ def _thresholds(given: Any) -> Floats:
     return values
 
 
+def _shown_groups(group: Any, labels: list[Any], name: str) -> tuple[Any, list[Any]]:
+    """Number the groups of two or more rows from 1, and any other row 0."""
+    if EVERYONE in labels:
+        raise InputError(
+            f"{name!r} has a group {EVERYONE!r}, which stands for all rows. Rename it."
+        )
+    is_shown = np.bincount(group) > 1
+    return (is_shown * is_shown.cumsum())[group], [labels[k] for k in np.flatnonzero(is_shown)]
+
+
 @cache
 def _normals() -> Floats:
     """The same antithetic draws for every call, so that a validation needs no seed."""
@@ -157,9 +167,14 @@ def _validate(
     if (undefined := np.isnan(matrix).any(axis=0)).any():
         name = list(scores)[int(undefined.argmax())]
         raise InputError(f"The score of {name!r} overflows. Check the units of its terms.")
+    notes = []
     if group is not None:
-        present, group = np.unique(group[keep].astype(np.int64), return_inverse=True)
-        group, labels = group + 1, [labels[number] for number in present]
+        group, labels = _shown_groups(group[keep].astype(np.int64), labels, by[0])
+        if alone := np.count_nonzero(group == 0):
+            notes.append(
+                f"Groups of one patient ({alone}) count only in {EVERYONE}, since their results "
+                "would be that patient's data."
+            )
     found = twin(
         backend,
         y=y,
@@ -174,8 +189,9 @@ def _validate(
     return Validation(
         provenance=found.provenance,
         rows=rows,
-        notes=explain(found, list(scores), labels, scales, curve),
+        notes=(*explain(found, cell_names(list(scores), by[0], labels), scales, curve), *notes),
         names=tuple(scores),
+        by=by[0],
         groups=tuple(labels),
         models=tuple(models),
         curve=curve,

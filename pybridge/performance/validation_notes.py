@@ -7,39 +7,41 @@ from typing import Any
 from pybridge.bridge.twin import Output
 from pybridge.core.data import Floats
 from pybridge.core.errors import listing
+from pybridge.core.result import format_value
 from pybridge.performance.measures import MEASURES
 
 EVERYONE = "(all)"
+_SCORES_ONLY = (
+    "A model with no intercept gives scores and not risks, so only its AUC is given. To fit an "
+    "intercept, use update."
+)
 
 
-def cell_names(names: Sequence[str], groups: Sequence[Any]) -> list[str]:
+def cell_names(names: Sequence[str], by: str, groups: Sequence[Any]) -> list[str]:
     """A name for each model in each group, in the order of the results."""
-    if not groups:
-        return list(names)
-    prefixes = [f"{name}, " for name in names] if len(names) > 1 else [""]
-    return [f"{prefix}{group}" for prefix in prefixes for group in (EVERYONE, *groups)]
+    return [
+        cell
+        for name in names
+        for cell in (name, *(f"{name}, {by} = {format_value(group)}" for group in groups))
+    ]
 
 
-def explain(
-    found: Output, names: list[str], groups: list[Any], scales: list[str], curve: str
-) -> tuple[str, ...]:
+def explain(found: Output, cells: list[str], scales: list[str], curve: str) -> list[str]:
     """The notes, each with the models and groups that it is about if there are several."""
-    cells = cell_names(names, groups)
     about: dict[str, list[str]] = {}
     for number, cell in enumerate(cells):
-        scale = scales[number * len(names) // len(cells)]
+        model, group = divmod(number, len(cells) // len(scales))
         counts, measures = found["counts"][:, number], found["measures"][:, :, number]
-        for note in _of_cell(counts, measures, scale, curve):
-            about.setdefault(note, []).append(cell)
-    notes = [
-        f"{listing(where)}: {note}" if len(cells) > 1 else note for note, where in about.items()
-    ]
+        for note in _of_cell(counts, measures, scales[model], curve):
+            if not (group and note == _SCORES_ONLY):
+                about.setdefault(note, []).append(cell)
+    notes = [f"{listing(at)}: {note}" if len(cells) > 1 else note for note, at in about.items()]
     if curve == "isotonic":
         notes.append(
             "The isotonic curve has no band, and its ICI, E50 and E90 no intervals. It follows "
             "the noise more closely than the spline does, so they tend to be larger."
         )
-    return tuple(notes)
+    return notes
 
 
 def _of_cell(counts: Floats, measures: Floats, scale: str, curve: str) -> Iterator[str]:
@@ -53,10 +55,7 @@ def _of_cell(counts: Floats, measures: Floats, scale: str, curve: str) -> Iterat
             "The AUC has no interval: its variance is 0, or there is one event or one non-event."
         )
     if scale == "score":
-        yield (
-            "A model with no intercept gives scores and not risks, so only its AUC exists. To fit "
-            "an intercept, use update."
-        )
+        yield _SCORES_ONLY
         return
     if impossible:
         yield (
@@ -68,6 +67,11 @@ def _of_cell(counts: Floats, measures: Floats, scale: str, curve: str) -> Iterat
         yield (
             "The calibration slope does not exist: the risks are all equal, or the events and the "
             "non-events do not overlap on them (separation). The other measures shown hold."
+        )
+    if not impossible and math.isnan(row["calibration_intercept"][0]):
+        yield (
+            "The risks are too near 0 and 1 for a calibration intercept. Check that the data have "
+            "the units that the model expects."
         )
     if curve == "spline" and knots == 2:
         yield (

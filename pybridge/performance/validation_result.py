@@ -34,6 +34,7 @@ class Validation(Result):
     a level "group", starting with "(all)", if there are groups."""
 
     names: tuple[str, ...]
+    by: str
     groups: tuple[Any, ...]
     models: tuple[Model, ...]
     curve: str
@@ -78,8 +79,8 @@ class Validation(Result):
 
     def side_by_side(self) -> pd.DataFrame:
         """The counts and the main estimates, with a row per model and group."""
-        wide = self.tidy()["estimate"].to_numpy().reshape(-1, len(MEASURES))
-        index = self.tidy().index[:: len(MEASURES)]
+        wide = self._found["measures"][:, 0].T
+        index: Any = self.tidy().index[:: len(MEASURES)]
         index = index.droplevel(-1) if self._levels else pd.Index(self.names, name="model")
         n, events, expected = self._found["counts"][:3]
         counts = {"n": n.astype(int), "events": events.astype(int), "expected": expected}
@@ -153,7 +154,7 @@ class Validation(Result):
 
     def _drawn_cells(self) -> dict[str, int]:
         if len(self.names) == 1:
-            return {name: k for k, name in enumerate(cell_names(self.names, self.groups))}
+            return {name: k for k, name in enumerate(cell_names(self.names, self.by, self.groups))}
         return {name: k * (len(self.groups) + 1) for k, name in enumerate(self.names)}
 
     def _curves(self, kind: str) -> dict[str, pd.DataFrame]:

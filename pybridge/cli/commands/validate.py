@@ -30,5 +30,8 @@ def validate(
 ) -> Analysis:
     """Measure the discrimination, calibration and net benefit of models on local outcomes."""
     inputs = pb.read_models(models), pb.read_data(data), outcome
-    options = {"event": event, "by": by, "curve": curve, "thresholds": threshold, "level": level}
-    return Analysis(partial(pb.validate, *inputs, **options))
+    return Analysis(
+        partial(
+            pb.validate, *inputs, event=event, by=by, curve=curve, thresholds=threshold, level=level
+        )
+    )
