@@ -23,7 +23,7 @@ combine_lp <- function(columns, studies, method = "pooled", delta = "fixed", pre
 
   fit <- combine_lp_fit(local, studies, method, delta)
   span <- combine_lp_span(local, studies$slopes)
-  out$scale <- combine_lp_scale(fit, prevalence)[1]
+  out$scale <- combine_lp_scale(fit, prevalence)
   out$coef <- out$scale * fit$coef
   out$weights <- if (is.null(fit$weights)) span$weights(local$covariance %*% fit$coef) else fit$weights
   out$independent <- span$kept
@@ -84,7 +84,9 @@ combine_lp_correlations <- function(local, slopes, coef) {
 combine_lp_inflation <- function(variance, q) 0.5 + sqrt(0.25 + q * variance)
 
 # A fit has coef, and respond(k, slopes, means): the first-order change in coef for changes in study
-# k's slopes and mean differences. scale(q) turns its score into log odds, with its derivative.
+# k's slopes and mean differences. scale(q) turns its score into log odds, and rescale is the
+# change in its logarithm. Some have drift (the mean change in coef to second order), and errors
+# beyond sampling: se, bias, between.
 combine_lp_fit <- function(local, studies, method, delta) {
   switch(method,
     pooled = pooled_fit(local, studies),
@@ -96,7 +98,7 @@ combine_lp_fit <- function(local, studies, method, delta) {
 }
 
 combine_lp_scale <- function(fit, prevalence) {
-  if (is.null(prevalence) || is.null(fit$scale)) c(1, 0) else fit$scale(prevalence * (1 - prevalence))
+  if (is.null(prevalence) || is.null(fit$scale)) 1 else fit$scale(prevalence * (1 - prevalence))
 }
 
 # Equation 3 as a function of the mean differences. Of collinear models the first listed is kept.
@@ -120,7 +122,14 @@ combine_lp_span <- function(local, slopes) {
     right[k, ] <- right[k, ] + crossprod(target - local$covariance %*% slopes %*% w, changes)
     divide(right)
   }
-  list(kept = kept, weights = weights, respond = respond)
+  drift <- function(target, k, changes, targets) {
+    dw <- respond(target, k, changes, targets)
+    rest <- targets - local$covariance %*% (weights(target)[k] * changes + slopes %*% dw)
+    right <- -crossprod(slopes, local$covariance %*% changes %*% dw[k, ])
+    right[k] <- right[k] + sum(changes * rest)
+    drop(divide(right))
+  }
+  list(kept = kept, weights = weights, respond = respond, drift = drift)
 }
 
 combine_lp_difference_variances <- function(studies) {
@@ -155,17 +164,25 @@ combine_lp_optimal <- function(local, studies, delta) {
   span <- combine_lp_span(local, studies$slopes)
   weights <- span$weights(pooled$estimate)
   coef <- drop(studies$slopes %*% weights)
+  scale <- function(q) {
+    within <- 1 - q * sum(pooled$estimate * coef)
+    if (isTRUE(within > 0)) 1 / within else NA_real_
+  }
+  through <- function(step, k, slopes, means) {
+    means[pooled$shares[, k] == 0, ] <- 0
+    step(pooled$estimate, k, slopes, pooled$shares[, k] * means)
+  }
   list(
     coef = coef, weights = weights, between = pooled$between,
     respond = function(k, slopes, means) {
-      means[pooled$shares[, k] == 0, ] <- 0
-      change <- span$respond(pooled$estimate, k, slopes, pooled$shares[, k] * means)
-      weights[k] * slopes + studies$slopes %*% change
+      weights[k] * slopes + studies$slopes %*% through(span$respond, k, slopes, means)
     },
-    scale = function(q) {
-      within <- 1 - q * sum(pooled$estimate * coef)
-      if (isTRUE(within > 0)) c(1 / within, q / within^2) else c(NA_real_, NA_real_)
-    }
+    drift = function(k, slopes, means) {
+      own <- slopes %*% through(span$respond, k, slopes, means)[k, ]
+      drop(own + studies$slopes %*% through(span$drift, k, slopes, means))
+    },
+    scale = scale,
+    rescale = function(q, k, slopes, change) 2 * q * scale(q) * coef %*% local$covariance %*% change
   )
 }
 
@@ -173,16 +190,23 @@ combine_lp_optimal <- function(local, studies, delta) {
 combine_lp_mean <- function(local, studies) {
   count <- rowSums(studies$reported)
   coef <- rowSums(studies$slopes) / count
-  scale <- function(q) {
-    variance <- combine_lp_variances(local, coef)
-    if (variance == 0) return(c(1, 0))
+  fit <- list(coef = coef, respond = function(k, slopes, means) slopes / count)
+  variance <- combine_lp_variances(local, coef)
+  if (variance == 0) return(fit)
+  implied <- function(q) {
     factors <- combine_lp_inflation(combine_lp_variances(local, studies$slopes), q)
-    implied <- sweep(local$covariance %*% studies$slopes, 2, factors, "/")
-    gap <- sum(coef * rowSums(implied * studies$reported) / count)
-    within <- variance - q * gap^2
-    c(if (gap > 0 && within > 0) gap / within else NA_real_, 0)
+    own <- sweep(local$covariance %*% studies$slopes, 2, factors, "/")
+    difference <- rowSums(own * studies$reported) / count
+    gap <- sum(coef * difference)
+    list(factors = factors, own = own, difference = difference, gap = gap, within = variance - q * gap^2)
   }
-  list(coef = coef, respond = function(k, slopes, means) slopes / count, scale = scale)
+  fit$scale <- function(q) with(implied(q), if (gap > 0 && within > 0) gap / within else NA_real_)
+  fit$rescale <- function(q, k, slopes, change) with(implied(q), {
+    of_own <- local$covariance / factors[k] - 2 * q * tcrossprod(own[, k]) / (2 * factors[k] - 1)
+    of_gap <- difference %*% change + (coef / count * studies$reported[, k]) %*% of_own %*% slopes
+    of_gap / gap - 2 * (coef %*% local$covariance %*% change - q * gap * of_gap) / within
+  })
+  fit
 }
 
 # M3.

@@ -22,13 +22,16 @@ pooled_fit <- function(local, studies) {
     inverse <- solve(correlation[terms, terms, drop = FALSE])
     unit <- sd[terms] / factors[k]
     list(terms = terms, inverse = inverse, design = inverse %*% correlation[terms, , drop = FALSE],
-         y = studies$slopes[terms, k] * unit, se = studies$se[terms, k] * unit,
-         unit_variance = diag(inverse) / factors[k])
+         y = studies$slopes[terms, k] * unit,
+         implied_size = diag(inverse) / factors[k] / (studies$se[terms, k] * unit)^2)
   })
   sizes <- pooled_sizes(views, studies, local$n * q)
   for (k in seq_along(views)) {
-    se <- ifelse(is.na(views[[k]]$se), sqrt(views[[k]]$unit_variance / sizes[k]), views[[k]]$se)
-    views[[k]]$noise <- stats::cov2cor(views[[k]]$inverse) * outer(se, se)
+    # A standard error adjusts its term's precision as far as the term is free of the others.
+    view <- views[[k]]
+    ratio <- (sizes[k] / view$implied_size)^(0.5 / pmax(diag(view$inverse), 1))
+    ratio[is.na(ratio)] <- 1
+    views[[k]]$noise <- view$inverse * outer(ratio, ratio) / (sizes[k] * factors[k])
   }
 
   # Other correlations in a study change what its slopes pick up of the terms that it omits.
@@ -40,34 +43,46 @@ pooled_fit <- function(local, studies) {
   }, 0)
   heterogeneity <- pooled_heterogeneity(views, pooled_gls(views, extra))
   fit <- pooled_gls(views, extra + heterogeneity)
-  posterior <- pooled_shrink(fit$estimate, fit$information, correlation)
+  shrunk <- pooled_shrink(fit$estimate, fit$information, correlation)
 
-  within <- 1 - q * combine_lp_variances(local, posterior$mean / sd)
-  back <- 1 / (max(within, 0.05) * sd)
+  within <- 1 - q * combine_lp_variances(local, cbind(shrunk, fit$estimate, deparse.level = 0) / sd)
+  back <- 1 / pmax(within, 0.05)
+  # The derivative of logistic slopes by linear ones, as the inflation moves with them.
+  stretch <- function(linear, by) {
+    diag(by, length(sd)) + 2 * q * by^2 * tcrossprod(linear) %*% local$covariance
+  }
   list(
-    coef = replace(plain$coef, varies, back * posterior$mean),
-    se = replace(NA_real_ * plain$coef, varies, back * sqrt(diag(posterior$covariance))),
-    diagnostics = list(heterogeneity = heterogeneity, mismatch = mismatch, within = within),
+    coef = replace(plain$coef, varies, back[1] * shrunk / sd),
+    se = replace(0 * plain$coef, varies, back[1] * sqrt(diag(fit$covariance)) / sd),
+    bias = replace(0 * plain$coef, varies, (back[1] * shrunk - back[2] * fit$estimate) / sd),
+    diagnostics = list(heterogeneity = heterogeneity, mismatch = mismatch, within = within[1]),
     respond = function(k, slopes, means) {
       change <- plain$respond(k, slopes, means)
       if (!useful[k]) return(change)
       i <- sum(useful[seq_len(k)])
-      y <- (slopes[varies, , drop = FALSE] * sd / factors[i])[views[[i]]$terms, , drop = FALSE]
-      change[varies, ] <- back * posterior$gain %*% crossprod(fit$weighted[[i]], y)
+      forward <- solve(stretch(studies$slopes[, i] / factors[i], factors[i]), tol = 0)
+      y <- (forward %*% slopes[varies, , drop = FALSE] * sd)[views[[i]]$terms, , drop = FALSE]
+      pooled <- fit$covariance %*% crossprod(fit$weighted[[i]], y) / sd
+      change[varies, ] <- stretch(shrunk / sd, back[1]) %*% pooled
       change
     }
   )
 }
 
-# The local correlations, shrunk towards 0 by their sampling error (Schaefer and Strimmer 2005).
+# The local correlations, shrunk towards 0 by their sampling error (Schaefer and Strimmer 2005). No
+# eigenvalue is raised by more than sampling can have lowered it, unless it is 0.
 pooled_correlation <- function(local) {
   varies <- diag(local$covariance) > 0
   shrunk <- diag(length(varies))
   if (sum(varies) < 2) return(shrunk)
   observed <- stats::cov2cor(local$covariance[varies, varies])
   r <- observed[upper.tri(observed)]
-  shrinkage <- min(max(sum((1 - r^2)^2) / local$n / sum(r^2), 1e-5), 1)
-  shrunk[varies, varies] <- (1 - shrinkage) * observed + shrinkage * diag(sum(varies))
+  shrinkage <- min(sum((1 - r^2)^2) / local$n / sum(r^2), 1)
+  spectrum <- eigen(observed, symmetric = TRUE)
+  wanted <- (1 - shrinkage) * spectrum$values + shrinkage
+  most <- spectrum$values / max(1 - sqrt(sum(varies) / local$n), 1e-9)^2
+  values <- ifelse(spectrum$values > 1e-9, pmin(wanted, most), pmax(wanted, 0.01))
+  shrunk[varies, varies] <- tcrossprod(sweep(spectrum$vectors, 2, sqrt(values), "*"))
   shrunk
 }
 
@@ -79,7 +94,9 @@ pooled_outcome_variance <- function(studies) {
 
 # n1 n0 / n for each study: given, implied by its standard errors, or else assumed.
 pooled_sizes <- function(views, studies, local_size) {
-  implied <- vapply(views, function(view) 1 / mean(view$se^2 / view$unit_variance, na.rm = TRUE), 0)
+  implied <- vapply(views, function(view) {
+    exp(stats::weighted.mean(log(view$implied_size), 1 / diag(view$inverse), na.rm = TRUE))
+  }, 0)
   sizes <- 1 / (1 / studies$n_events + 1 / studies$n_nonevents)
   sizes <- ifelse(is.na(sizes), implied, sizes)
   known <- sizes[!is.na(sizes)]
@@ -132,17 +149,18 @@ pooled_heterogeneity <- function(views, fit) {
   max(0, (sums[1] - freedom) / sums[2])
 }
 
-# The posterior under normal priors of several shapes and sizes, averaged by marginal likelihood.
+# The posterior mean under normal priors of several shapes and sizes, averaged by marginal likelihood.
 pooled_shrink <- function(estimate, information, correlation) {
   upper <- chol(information)
   squares <- chol2inv(upper) + tcrossprod(estimate)
   spectrum <- eigen(correlation, symmetric = TRUE)
   root_of_power <- function(power) sweep(spectrum$vectors, 2, spectrum$values^(power / 2), "*")
-  slope_scales <- sqrt(diag(squares) + 0.5 * mean(diag(squares)))
-  difference_scales <- sqrt(diag(correlation %*% squares %*% correlation))
+  scales <- function(squares) sqrt(diag(squares) + 0.1 * mean(diag(squares)))
+  of_differences <- scales(correlation %*% squares %*% correlation)
   roots <- c(
-    lapply(c(0, 2, 4, 6), function(power) slope_scales * root_of_power(power)),
-    lapply(c(0, 1), function(power) solve(correlation, difference_scales * root_of_power(power)))
+    lapply(c(0, 2, 4, 6), function(power) scales(squares) * root_of_power(power)),
+    lapply(c(0, 2), function(power) solve(correlation, of_differences * root_of_power(power))),
+    list(root_of_power(-1))
   )
   sizes <- 2^seq(-4, 2, by = 0.5)
 
@@ -151,17 +169,11 @@ pooled_shrink <- function(estimate, information, correlation) {
     parts <- svd(upper %*% root / sqrt(sum(root * correlation %*% root)))
     z <- drop(crossprod(parts$u, upper %*% estimate))
     prior <- outer(parts$d^2, sizes^2)
-    axes <- backsolve(upper, parts$u)
-    kept <- prior / (1 + prior)
-    evidence <- colSums(matrix(stats::dnorm(z, 0, sqrt(1 + prior), log = TRUE), length(z)))
-    list(axes = axes, kept = kept, means = axes %*% (kept * z), log_weight = evidence + log(sizes^2))
+    likelihood <- matrix(stats::dnorm(z, 0, sqrt(1 + prior), log = TRUE), length(z))
+    list(means = backsolve(upper, parts$u %*% (z * prior / (1 + prior))),
+         log_weights = colSums(likelihood) + log(sizes^2))
   })
-  weights <- sapply(fits, `[[`, "log_weight")
-  weights <- proportions(exp(weights - max(weights)))
+  log_weights <- unlist(lapply(fits, `[[`, "log_weights"))
   means <- do.call(cbind, lapply(fits, `[[`, "means"))
-  mean <- drop(means %*% c(weights))
-  gain <- Reduce(`+`, lapply(seq_along(fits), function(i) {
-    fits[[i]]$axes %*% (drop(fits[[i]]$kept %*% weights[, i]) * t(fits[[i]]$axes))
-  }))
-  list(mean = mean, gain = gain, covariance = gain + (means - mean) %*% (c(weights) * t(means - mean)))
+  drop(means %*% proportions(exp(log_weights - max(log_weights))))
 }

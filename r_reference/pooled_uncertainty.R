@@ -1,29 +1,36 @@
 # Standard errors and sensitivity for every method of combine_lp(). `local` is its result, or just
 # the entries n and covariance of it; the other arguments are as there.
 
-# By the delta method; NA where a study's precision is unknown.
+# By the delta method, with bias counted as error; NA where a study's precision is unknown.
 combine_lp_standard_errors <- function(local, studies, method = "pooled", delta = "fixed",
                                        prevalence = NULL) {
   studies <- combine_lp_complete(studies)
   fit <- combine_lp_fit(local, studies, method, delta)
   span <- combine_lp_span(local, studies$slopes)
   target <- drop(local$covariance %*% fit$coef)
-  scale <- combine_lp_scale(fit, prevalence)
   correlation <- pooled_correlation(local)
-  coef <- 0 * target
-  weights <- 0 * span$kept
-  for (k in seq_along(weights)) {
+  variances <- 0 * target
+  bias <- if (is.null(fit$bias)) variances else fit$bias
+  weight_variances <- weight_bias <- 0 * span$kept
+  for (k in seq_along(span$kept)) {
     errors <- combine_lp_errors(local, correlation, studies, k, fit$between)
     change <- fit$respond(k, errors$slopes, errors$means)
+    if (!is.null(fit$drift)) bias <- bias + fit$drift(k, errors$slopes, errors$means)
     if (method != "best") {
-      weights <- weights + rowSums(span$respond(target, k, errors$slopes, local$covariance %*% change)^2)
+      given <- list(target, k, errors$slopes, local$covariance %*% change)
+      weight_variances <- weight_variances + rowSums(do.call(span$respond, given)^2)
+      weight_bias <- weight_bias + do.call(span$drift, given)
     }
-    of_scale <- if (scale[2] == 0) 0 else fit$coef %*% (2 * scale[2] * target %*% change)
-    coef <- coef + rowSums((scale[1] * change + of_scale)^2)
+    if (!is.null(prevalence) && !is.null(fit$rescale)) {
+      relative <- fit$rescale(prevalence * (1 - prevalence), k, errors$slopes, change)
+      change <- change + fit$coef %*% relative
+    }
+    variances <- variances + rowSums(change^2)
   }
-  se <- sqrt(coef)
-  if (!is.null(fit[["se"]])) se <- ifelse(is.na(se) | is.na(fit$se), se, fit$se)
-  list(coef = se, weights = ifelse(span$kept, sqrt(weights), NA_real_))
+  if (!is.null(fit[["se"]])) variances <- pmax(variances, fit$se^2)
+  weight_bias <- weight_bias + span$weights(local$covariance %*% bias)
+  list(coef = combine_lp_scale(fit, prevalence) * sqrt(variances + bias^2),
+       weights = ifelse(span$kept, sqrt(weight_variances + weight_bias^2), NA_real_))
 }
 
 # The errors of study k's slopes and class mean differences as multiples of independent standard
@@ -33,21 +40,21 @@ combine_lp_errors <- function(local, correlation, studies, k, between) {
   q <- pooled_outcome_variance(studies)
   sd <- sqrt(diag(local$covariance))[terms]
   factor <- combine_lp_inflation(combine_lp_variances(local, studies$slopes[, k]), q)
-  precision <- solve(correlation[terms, terms, drop = FALSE]) +
-    q / factor * tcrossprod(studies$slopes[terms, k] * sd)
-  upper <- chol(precision)
+  standardised <- studies$slopes[terms, k] * sd
+  inverse <- solve(correlation[terms, terms, drop = FALSE])
+  upper <- chol(inverse + q / factor * tcrossprod(standardised))
   sd[sd == 0] <- NA
   size <- 1 / (1 / studies$n_events[k] + 1 / studies$n_nonevents[k])
   resize <- function(errors, unit, reported) {
     errors * ifelse(is.na(reported), unit / sqrt(size), reported / sqrt(rowSums(errors^2)))
   }
   none <- 0 * upper
-  slopes <- means <- matrix(0, length(terms), 3 * sum(terms))
-  of_slopes <- cbind(t(upper), sqrt(factor - 1) * t(upper))
+  slopes <- means <- matrix(0, length(terms), 3 * sum(terms) + 1)
+  of_slopes <- cbind(t(upper), sqrt(factor - 1) * t(upper), sqrt(q) * standardised)
   slopes[terms, ] <- cbind(resize(of_slopes, 1 / sd, studies$se[terms, k]), none)
   reported <- sqrt(combine_lp_difference_variances(studies)[terms, k])
   random <- if (is.null(between)) none else diag(sqrt(between[terms]), sum(terms))
-  means[terms, ] <- cbind(resize(backsolve(upper, diag(sum(terms))), sd, reported), none, random)
+  means[terms, ] <- cbind(resize(backsolve(upper, diag(sum(terms))), sd, reported), none, 0, random)
   list(slopes = slopes, means = means)
 }
 
@@ -61,7 +68,7 @@ combine_lp_leave_one_out <- function(local, studies, coef, method = "pooled", de
     if (!any(terms)) next
     rest <- combine_lp_subset(local, studies, terms, -k)
     fit <- combine_lp_fit(rest$local, rest$studies, method, delta)
-    refitted <- combine_lp_scale(fit, prevalence)[1] * fit$coef
+    refitted <- combine_lp_scale(fit, prevalence) * fit$coef
     if (!anyNA(refitted)) without[, k] <- replace(0 * coef, terms, refitted)
   }
   list(coef = without, correlation = combine_lp_correlations(local, without, coef))

@@ -89,15 +89,14 @@ def covariance_root(scenario: str, correlation: float, preset: str = "paper") ->
     block = np.repeat(np.arange(len(design.blocks)), design.blocks)
     matrix = np.where(block[:, None] == block, design.within_block, float(correlation))
     np.fill_diagonal(matrix, 1.0)
-    sd = np.arange(1.0, len(block) + 1) ** (
-        0.5 if one_of("preset", preset, PRESETS) == "paper" else 1
-    )
+    power = 0.5 if one_of("preset", preset, PRESETS) == "paper" else 1.0
+    sd = np.arange(1.0, len(block) + 1) ** power
     try:
         return sd[:, None] * np.linalg.cholesky(matrix)
     except np.linalg.LinAlgError:
         raise InputError(
-            f"No variables can have the correlation {correlation} between the blocks of {scenario}: "
-            "the matrix is not positive definite. Every value from −0.3 to 0.6 is possible."
+            f"No variables can have the correlation {correlation} between the blocks of {scenario}:"
+            " the matrix is not positive definite. Every value from −0.3 to 0.6 is possible."
         ) from None
 
 

@@ -19,9 +19,13 @@ def arguments(method: str, delta: str, rng: np.random.Generator) -> dict[str, An
     loadings, effects = rng.uniform(-0.5, 1.5, p), rng.normal(0, 0.7 / np.sqrt(p), p)
     is_binary = rng.random(p) < 0.3
 
+    closeness = rng.choice([0, 0, 0, 30])  # Two terms as collinear as age and age².
+    effects[-1] /= 1 + closeness
+
     def sample(n: int) -> tuple[Any, Any]:
         x = rng.normal(size=(n, p)) + np.outer(rng.normal(size=n), loadings)
         x = np.where(is_binary, x > 0, x * rng.uniform(0.8, 1.25, p))
+        x[:, -1] += closeness * x[:, 0] * (not is_binary[-1])
         y = rng.random(n) < expit(x @ (effects * rng.uniform(0.5, 1.5, p)) - 1)
         return np.where(is_binary, x, x * units), y.astype(float)
 
@@ -47,6 +51,8 @@ def arguments(method: str, delta: str, rng: np.random.Generator) -> dict[str, An
         data.iloc[::7, 0] = np.nan
     if rng.random() < 0.15:
         data[terms[-1]] = data[terms[-1]].iloc[1]
+    if rng.random() < 0.1:
+        data[terms[0]] = data[terms[1]] * data[terms[0]].std() / (data[terms[1]].std() or 1)
     return {
         "models": [Model(**model) for model in models],
         "data": data.drop(columns=terms[1:2] if rng.random() < 0.2 else []),
@@ -54,6 +60,7 @@ def arguments(method: str, delta: str, rng: np.random.Generator) -> dict[str, An
         "delta": delta,
         "prevalence": float(rng.uniform(0.02, 0.6)) if rng.random() < 0.6 else None,
         "missing_terms": "project",
+        "check_units": False,
     }
 
 

@@ -32,8 +32,8 @@ def combine(local: Local, studies: Studies, method: str = "pooled", delta: str =
     return fit_pooled(local, studies) if method == "pooled" else fit_mean(local, studies)
 
 
-def scale_of(fit: Fit, prevalence: float | None) -> tuple[float, float]:
-    return (1.0, 0.0) if prevalence is None else fit.scale(prevalence * (1 - prevalence))
+def scale_of(fit: Fit, prevalence: float | None) -> float:
+    return 1.0 if prevalence is None else fit.scale(prevalence * (1 - prevalence))
 
 
 def correlations(local: Local, slopes: Floats, coef: Floats) -> Floats:
@@ -73,7 +73,7 @@ def synthesis(
     if np.isnan(slopes).any():
         return values
     fit = combine(local, Studies(**studies)._replace(slopes=slopes), method, delta)
-    span, (scale, _) = Span(local, slopes), scale_of(fit, prevalence)
+    span, scale = Span(local, slopes), scale_of(fit, prevalence)
     coef = scale * fit.coef
     values |= dict(fit.diagnostics) | {
         "coef": coef,

@@ -17,17 +17,22 @@ COLLINEAR = 1e-6
 class Fit:
     """Combined slopes, and what later steps need to know of the method behind them.
 
-    `respond(k, slopes, means)` is the change in `coef`, to first order, for changes (p × M) in
-    study k's slopes and in its differences of class means. `scale(q)` gives the factor that turns
-    the score into log odds where the outcome has variance q (NaN if none can), and its derivative
-    by the score's variance. `se` is set where the method has standard errors of its own.
+    `respond(k, slopes, means)` is the change in `coef`, to first order, for errors (p × M, a column
+    per standard normal variable) in study k's slopes and differences of class means; `drift` is its
+    mean to second order. `scale(q)` is the factor that turns the score into log odds where the
+    outcome has variance q (NaN if none can), and `rescale(q, k, slopes, change)` the first-order
+    change in its logarithm. `se`, `bias` (from shrinkage) and `between` (each mean difference's
+    variance between studies) are errors beyond sampling.
     """
 
     coef: Floats
     respond: Callable[[int, Floats, Floats], Floats]
-    scale: Callable[[float], tuple[float, float]] = lambda q: (1.0, 0.0)
+    scale: Callable[[float], float] = lambda q: 1.0
+    rescale: Callable[[float, int, Floats, Floats], Floats] | None = None
     weights: Floats | None = None
-    se: Floats | None = None
+    drift: Callable[[int, Floats, Floats], Floats | float] = lambda k, slopes, means: 0.0
+    se: Floats | float = 0.0
+    bias: Floats | float = 0.0
     between: Floats | float = 0.0
     diagnostics: Mapping[str, float] = field(default_factory=dict)
 
@@ -36,7 +41,8 @@ class Span:
     """The scores of the models, as a basis. Of collinear models, the first listed is kept."""
 
     def __init__(self, local: Local, slopes: Floats) -> None:
-        self.slopes, self.loadings = slopes, local.covariance @ slopes
+        self.slopes, self.covariance = slopes, local.covariance
+        self.loadings = self.covariance @ slopes
         self.variances = local.score_variances(slopes)
         self.gram = slopes.T @ self.loadings
         self.kept = _independent(self.gram, self.variances)
@@ -57,6 +63,14 @@ class Span:
         weights = self.weights(target)
         right = self.slopes.T @ targets - weights[k] * self.loadings.T @ slopes
         right[k] += (target - self.loadings @ weights) @ slopes
+        return self.solve(right)
+
+    def drift(self, target: Floats, k: int, slopes: Floats, targets: Floats) -> Floats:
+        """The mean of that change to second order. It matters when a model is mostly noise."""
+        change = self.respond(target, k, slopes, targets)
+        own = self.weights(target)[k] * self.covariance @ slopes
+        right = -self.loadings.T @ slopes @ change[k]
+        right[k] += np.sum(slopes * (targets - own - self.loadings @ change))
         return self.solve(right)
 
 
@@ -102,15 +116,24 @@ def fit_auc(local: Local, studies: Studies, delta: str) -> Fit:
     weights = span.weights(difference)
     coef = studies.slopes @ weights
 
+    def errors(k: int, slopes: Floats, means: Floats) -> tuple[Floats, int, Floats, Floats]:
+        return difference, k, slopes, np.where(shares[:, [k]] > 0, shares[:, [k]] * means, 0.0)
+
     def respond(k: int, slopes: Floats, means: Floats) -> Floats:
-        pooled = np.where(shares[:, [k]] > 0, shares[:, [k]] * means, 0.0)
-        return weights[k] * slopes + studies.slopes @ span.respond(difference, k, slopes, pooled)
+        return weights[k] * slopes + studies.slopes @ span.respond(*errors(k, slopes, means))
 
-    def scale(q: float) -> tuple[float, float]:
+    def drift(k: int, slopes: Floats, means: Floats) -> Floats:
+        given = errors(k, slopes, means)
+        return slopes @ span.respond(*given)[k] + studies.slopes @ span.drift(*given)
+
+    def scale(q: float) -> float:
         within = 1 - q * float(difference @ coef)
-        return (1 / within, q / within**2) if within > 0 else (np.nan, np.nan)
+        return 1 / within if within > 0 else np.nan
 
-    return Fit(coef, respond, scale, weights, between=between)
+    def rescale(q: float, k: int, slopes: Floats, change: Floats) -> Floats:
+        return 2 * q * scale(q) * coef @ local.covariance @ change
+
+    return Fit(coef, respond, scale, rescale, weights, drift, between=between)
 
 
 def fit_mean(local: Local, studies: Studies) -> Fit:
@@ -118,19 +141,32 @@ def fit_mean(local: Local, studies: Studies) -> Fit:
     count = studies.reported.sum(axis=1)
     coef = studies.slopes.sum(axis=1) / count
 
-    def scale(q: float) -> tuple[float, float]:
-        # Slopes from different models count what correlated terms share more than once. The class
-        # means that each model implies show by how much.
-        factors = inflation(local.score_variances(studies.slopes), q)
-        implied = local.covariance @ studies.slopes / factors * studies.reported
-        gap = float(implied.sum(axis=1) / count @ coef)
-        variance = float(local.score_variances(coef))
-        if variance == 0:
-            return 1.0, 0.0
-        within = variance - q * gap**2
-        return (gap / within if min(gap, within) > 0 else np.nan), 0.0
+    variance = float(local.score_variances(coef))
 
-    return Fit(coef, lambda k, slopes, means: slopes / count[:, None], scale)
+    def respond(k: int, slopes: Floats, means: Floats) -> Floats:
+        return slopes / count[:, None]
+
+    # Slopes from different models count what correlated terms share more than once. The class means
+    # that each model implies show by how much.
+    def implied(q: float) -> tuple[Floats, Floats, Floats]:
+        factors = inflation(local.score_variances(studies.slopes), q)
+        own = local.covariance @ studies.slopes / factors
+        return factors, own, np.sum(own * studies.reported, axis=1) / count
+
+    def scale(q: float) -> float:
+        gap = float(implied(q)[2] @ coef)
+        within = variance - q * gap**2
+        return gap / within if min(gap, within) > 0 else np.nan
+
+    def rescale(q: float, k: int, slopes: Floats, change: Floats) -> Floats:
+        factors, own, difference = implied(q)
+        gap, part = difference @ coef, coef / count * studies.reported[:, k]
+        damping = 2 * q * (part @ own[:, k]) / (2 * factors[k] - 1) * own[:, k]
+        of_gap = difference @ change + (part @ local.covariance / factors[k] - damping) @ slopes
+        of_within = 2 * (coef @ local.covariance @ change - q * gap * of_gap)
+        return of_gap / gap - of_within / (variance - q * gap**2)
+
+    return Fit(coef, respond, scale, rescale) if variance > 0 else Fit(coef, respond)
 
 
 def fit_best(studies: Studies) -> Fit:

@@ -12,8 +12,8 @@ from pybridge.core.link import expit, logit
 BLOCK_ROWS = 4096
 # A spread this small beside the mean is rounding error.
 CONSTANT = 1e-12
-# Keeps the correlation matrix of collinear terms invertible.
-LEAST_SHRINKAGE = 1e-5
+# An eigenvalue below NULL means exactly collinear terms, and is raised to FLOOR at least.
+NULL, FLOOR = 1e-9, 1e-2
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,15 +49,23 @@ class Local:
 
     @cached_property
     def correlation(self) -> Floats:
-        """The correlations, shrunk towards 0 by their sampling error (Schäfer and Strimmer)."""
-        scale = np.where(self.sd > 0, self.sd, np.inf)
-        between = self.covariance / np.outer(scale, scale)
-        np.fill_diagonal(between, 0.0)
-        pairs = np.outer(self.sd > 0, self.sd > 0) & ~np.eye(len(scale), dtype=bool)
-        squares = between[pairs] ** 2
+        """The correlations, shrunk towards 0 by their sampling error (Schäfer and Strimmer).
+
+        No eigenvalue is raised by more than sampling can have lowered it (Marchenko and Pastur):
+        the large, opposed coefficients of age and age² must still cancel.
+        """
+        varies, shrunk = np.ix_(self.sd > 0, self.sd > 0), np.eye(len(self.sd))
+        observed = self.covariance[varies] / np.outer(self.sd, self.sd)[varies]
+        squares = observed[~np.eye(len(observed), dtype=bool)] ** 2
         noise, total = np.sum((1 - squares) ** 2) / self.n, np.sum(squares)
-        shrinkage = max(noise / total, LEAST_SHRINKAGE) if noise < total else 1.0
-        return (1 - shrinkage) * between + np.eye(len(scale))
+        if total > 0:
+            values, vectors = np.linalg.eigh(observed)
+            wanted = values + min(noise / total, 1) * (1 - values)
+            least_ratio = max(1 - np.sqrt(len(values) / self.n), NULL) ** 2
+            allowed = np.minimum(wanted, values / least_ratio)
+            values = np.where(values > NULL, allowed, np.maximum(wanted, FLOOR))
+            shrunk[varies] = vectors * values @ vectors.T
+        return shrunk
 
     def score_variances(self, slopes: Floats) -> Floats:
         """The variance of the score of each column of `slopes`; 0 if it is rounding error."""

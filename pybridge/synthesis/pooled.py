@@ -79,24 +79,36 @@ def fit_pooled(local: Local, studies: Studies) -> Fit:
     extra = mismatch * np.maximum(omitted, 0)
     heterogeneity = LeastSquares(parts, extra).heterogeneity()
     fit = LeastSquares(parts, extra + heterogeneity)
-    mean, covariance, gain = shrink(fit.estimate, fit.information, correlation)
+    mean = shrink(fit.estimate, fit.information, correlation)
 
-    within = 1 - q * float(local.score_variances(mean / local.sd))
-    back = 1 / (max(within, LEAST_WITHIN) * local.sd)
-    coef, se = plain.coef.copy(), np.full(len(varies), np.nan)
-    coef[varies], se[varies] = back * mean, back * np.sqrt(covariance.diagonal())
+    within = 1 - q * local.score_variances(
+        np.column_stack([mean, fit.estimate]) / local.sd[:, None]
+    )
+    factor, unshrunk = 1 / np.maximum(within, LEAST_WITHIN)
+    coef, se, bias = plain.coef.copy(), np.zeros(len(varies)), np.zeros(len(varies))
+    coef[varies] = factor * mean / local.sd
+    se[varies] = factor * np.sqrt(fit.covariance.diagonal()) / local.sd
+    bias[varies] = coef[varies] - unshrunk * fit.estimate / local.sd
     place = np.cumsum(useful) - 1
 
     def respond(k: int, slopes: Floats, means: Floats) -> Floats:
         change = plain.respond(k, slopes, means)
         if useful[k]:
             i = place[k]
-            observed = (slopes[varies] * local.sd[:, None] / factors[i])[parts[i].terms]
-            change[varies] = back[:, None] * (gain @ fit.pulls[i] @ observed)
+            own = studies.slopes[:, i] / factors[i]
+            linear = np.linalg.solve(stretch(own, factors[i]), slopes[varies]) * local.sd[:, None]
+            pooled = fit.covariance @ fit.pulls[i] @ linear[parts[i].terms] / local.sd[:, None]
+            change[varies] = stretch(mean / local.sd, factor) @ pooled
         return change
 
-    diagnostics = {"heterogeneity": heterogeneity, "mismatch": mismatch, "within": within}
-    return Fit(coef, respond, se=se, diagnostics=diagnostics)
+    def stretch(linear: Floats, by: float) -> Floats:
+        """The derivative of logistic slopes by linear ones, as the inflation moves with them."""
+        return by * np.eye(len(linear)) + 2 * q * by**2 * np.outer(
+            linear, local.covariance @ linear
+        )
+
+    diagnostics = {"heterogeneity": heterogeneity, "mismatch": mismatch, "within": within[0]}
+    return Fit(coef, respond, se=se, bias=bias, diagnostics=diagnostics)
 
 
 def _projections(
@@ -104,7 +116,7 @@ def _projections(
 ) -> tuple[list[Projection], Floats]:
     """The studies on the common scale, and their sizes: given, implied by their standard errors,
     or else assumed."""
-    parts, spreads, sizes = [], [], studies.size
+    parts, implied, sizes = [], [], studies.size
     for k, terms in enumerate(studies.reported.T):
         rows, unit = local.correlation[terms], local.sd[terms] / factors[k]
         inverse = np.linalg.inv(rows[:, terms])
@@ -112,18 +124,22 @@ def _projections(
         parts.append(
             Projection(terms, studies.slopes[terms, k] * unit, inverse @ rows, inverse, noise)
         )
-        spreads.append(studies.se[terms, k] * unit / np.sqrt(noise.diagonal()))
-        if np.isnan(sizes[k]) and not np.isnan(spreads[k]).all():
-            sizes[k] = 1 / np.nanmean(spreads[k] ** 2)
+        implied.append(np.log(noise.diagonal() / (studies.se[terms, k] * unit) ** 2))
+        if np.isnan(sizes[k]) and (given := ~np.isnan(implied[k])).any():
+            weights = 1 / inverse.diagonal()[given]
+            sizes[k] = np.exp(np.average(implied[k][given], weights=weights))
     unknown = np.isnan(sizes)
     if unknown.all():
         least = EVENTS_PER_TERM * studies.reported.sum(axis=0).max()
         sizes[:] = max(local.n * studies.outcome_variance, least)
     else:
         sizes[unknown] = sizes[~unknown].min()
-    spreads = [np.where(np.isnan(s), m**-0.5, s) for s, m in zip(spreads, sizes, strict=True)]
-    scaled = zip(parts, spreads, strict=True)
-    return [replace(part, noise=part.noise * np.outer(s, s)) for part, s in scaled], sizes
+    for k, (part, size) in enumerate(zip(parts, sizes, strict=True)):
+        # A standard error adjusts its term's precision only as far as the term is free of the
+        # others, since that of a collinear term tells of the collinearity and not of the term.
+        gains = np.nan_to_num(implied[k] - np.log(size)) / np.maximum(part.inverse.diagonal(), 1)
+        parts[k] = replace(part, noise=part.noise / size * np.exp(-np.add.outer(gains, gains) / 2))
+    return parts, sizes
 
 
 def _mismatch(local: Local, studies: Studies, score_variances: Floats, rows: Floats) -> float:

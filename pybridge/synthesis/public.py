@@ -18,7 +18,7 @@ from pybridge.synthesis.result import Synthesis
 from pybridge.synthesis.selection import MISSING_TERMS, Selection, require_summaries, select
 from pybridge.synthesis.shift import LARGE_SHIFT, Shift
 
-MOST_TERMS = 2000
+MAX_TERMS = 1000
 # One term that moves a model's log odds this much per SD leaves almost no risk between 0 and 1.
 IMPLAUSIBLE_LOG_ODDS = 6.0
 
@@ -58,8 +58,8 @@ def synthesize(
     frame = as_frame(data)
     chosen = select(align(models, frame), frame, missing_terms)
     terms = chosen.design.terms
-    if len(terms) > MOST_TERMS:
-        raise InputError(f"The models have {len(terms):,} terms, and the limit is {MOST_TERMS:,}.")
+    if len(terms) > MAX_TERMS:
+        raise InputError(f"The models have {len(terms):,} terms; the limit is {MAX_TERMS:,}.")
     require_summaries(chosen, method, delta)
     columns = chosen.design.columns(frame)
 
@@ -112,8 +112,8 @@ def _require_estimate(
 ) -> None:
     if (failed := np.isnan(out["slopes"]).any(axis=0)).any():
         raise EstimationError(
-            f"{_named(chosen.names, failed)} cannot be projected, as the class means contradict the "
-            "local correlations. Check them, or use missing_terms='drop'."
+            f"{_named(chosen.names, failed)} cannot be projected, as the class means contradict "
+            "the local correlations. Check them, or use missing_terms='drop'."
         )
     if method == "auc" and not out["independent"].any():
         raise EstimationError(
@@ -124,7 +124,8 @@ def _require_estimate(
         raise EstimationError(
             f"There are no calibrated risks at prevalence={prevalence}: the studies imply a gap "
             "between events and non-events that the spread of the local data cannot hold. Check "
-            "the prevalence and the studies, use method='pooled', or leave out prevalence for scores."
+            "the prevalence and the studies, use method='pooled', or leave out prevalence "
+            "for scores."
         )
 
 
@@ -150,7 +151,7 @@ def _notes(out: Output, chosen: Selection, shift: Shift, method: str) -> Iterato
     names, terms = chosen.names, chosen.design.terms
     flat = out["score_sd"] == 0
     if (constant := shift.local.sd == 0).any():
-        yield f"Constant in the data, and so of no effect on the ranking: {_named(terms, constant)}."
+        yield f"Constant in the data, so of no effect on the ranking: {_named(terms, constant)}."
     if flat.any():
         yield f"The same score for every row, and so no weight: {_named(names, flat)}."
     if (collinear := ~out["independent"] & ~flat).any() and method != "best":

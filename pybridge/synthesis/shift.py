@@ -70,18 +70,18 @@ class Shift:
             gap = np.abs(self.gap)
             is_age = np.array([[bool(AGE.search(term))] for term in self.terms])
             fivefold = np.minimum(factor, alike) > np.log(5)
-            twofold = (factor > np.log(1.8)) & (alike > factor / 2) & (gap > 2.5) & ~is_age
-            spread_alone = (np.abs(of_sds) > np.log(15)) & (self.sd > 0) & (n >= 30)
+            twofold = (factor > np.log(2)) & (alike > factor / 2) & (gap > 2.5) & ~is_age
+            spread_alone = (np.abs(of_sds) > np.log(15)) & (self.sd > 0)
         # A share, however rare here or there, has no unit.
         is_binary = np.isclose(sd**2 * (n - 1) / n, mean * (1 - mean), rtol=1e-6, atol=0)
         is_share = is_binary & (self.mean >= 0) & (self.mean <= 1)
-        return (fivefold | twofold | spread_alone | (gap > 10)) & (sd > 0) & ~is_share
+        return (fivefold | (gap > 10) | (twofold | spread_alone) & (n >= 30)) & (sd > 0) & ~is_share
 
     def require_same_units(self) -> None:
         found = np.argwhere(self.suspect())
         if not len(found):
             return
-        first = {j: k for j, k in found[::-1]}
+        first = dict(found[::-1].tolist())
         lines = [
             f"{self.terms[j]!r} has {_described(self.mean[j, k], self.sd[j, k])} in "
             f"{self.names[k]!r} but {_described(self.local.mean[j], self.local.sd[j])} in the data"

@@ -27,20 +27,27 @@ def standard_errors(
     cohort, published = Local(**local), Studies(**studies)
     fit = combine(cohort, published, method, delta)
     span, target = Span(cohort, published.slopes), cohort.covariance @ fit.coef
-    scale, steepness = scale_of(fit, prevalence)
-    coef, weights = np.zeros(len(target)), np.zeros(len(span.kept))
-    for k in range(len(weights)):
+    variances, weight_variances = np.zeros(len(target)), np.zeros(len(span.kept))
+    bias, weight_bias = variances + fit.bias, np.zeros(len(span.kept))
+    for k in range(len(span.kept)):
         slopes, means = _errors(cohort, published, k, fit.between)
         change = fit.respond(k, slopes, means)
-        if method != "best":
-            weights += np.sum(span.respond(target, k, slopes, cohort.covariance @ change) ** 2, 1)
-        if steepness:
-            change = change + np.outer(fit.coef, 2 * steepness / scale * target @ change)
-        coef += np.sum((scale * change) ** 2, axis=1)
-    se = np.sqrt(coef)
-    if fit.se is not None:
-        se = np.where(np.isnan(se + fit.se), se, fit.se)
-    return {"coef": se, "weights": np.where(span.kept, np.sqrt(weights), np.nan)}
+        bias += fit.drift(k, slopes, means)
+        if method != "best":  # Its choice of model is taken as given.
+            errors = target, k, slopes, cohort.covariance @ change
+            weight_variances += np.sum(span.respond(*errors) ** 2, axis=1)
+            weight_bias += span.drift(*errors)
+        if prevalence is not None and fit.rescale:
+            relative = fit.rescale(prevalence * (1 - prevalence), k, slopes, change)
+            change = change + np.outer(fit.coef, relative)
+        variances += np.sum(change**2, axis=1)
+    weight_bias += span.weights(cohort.covariance @ bias)
+    # Bias counts as error, so that intervals about the estimate itself still cover.
+    return {
+        "coef": scale_of(fit, prevalence)
+        * np.sqrt(np.maximum(variances, np.square(fit.se)) + bias**2),
+        "weights": np.where(span.kept, np.sqrt(weight_variances + weight_bias**2), np.nan),
+    }
 
 
 def _errors(local: Local, studies: Studies, k: int, between: Any) -> tuple[Floats, Floats]:
@@ -58,12 +65,12 @@ def _errors(local: Local, studies: Studies, k: int, between: Any) -> tuple[Float
         stated = reported[terms, k, None] / np.linalg.norm(errors, axis=1, keepdims=True)
         return errors * np.where(np.isnan(stated), assumed / np.sqrt(studies.size[k]), stated)
 
-    slopes, means = np.zeros((2, len(terms), 3 * count))
-    of_slopes = np.hstack([root, np.sqrt(factor - 1) * root])
-    slopes[terms, : 2 * count] = resized(of_slopes, 1 / unit, studies.se)
+    slopes, means = np.zeros((2, len(terms), 3 * count + 1))
+    of_slopes = np.hstack([root, np.sqrt(factor - 1) * root, np.sqrt(q) * standardised[:, None]])
+    slopes[terms, : 2 * count + 1] = resized(of_slopes, 1 / unit, studies.se)
     of_means = np.linalg.inv(root).T
     means[terms, :count] = resized(of_means, unit, np.sqrt(difference_variances(studies)))
-    means[terms, 2 * count :] = np.diag(np.sqrt(between * terms)[terms])
+    means[terms, 2 * count + 1 :] = np.diag(np.sqrt(between * terms)[terms])
     return slopes, means
 
 
@@ -83,7 +90,7 @@ def leave_one_out(
         terms = published.reported[:, others].any(axis=1)
         if terms.any():
             fit = combine(cohort.select(terms), published.select(terms, others), method, delta)
-            without[terms, k] = scale_of(fit, prevalence)[0] * fit.coef
+            without[terms, k] = scale_of(fit, prevalence) * fit.coef
         if not terms.any() or np.isnan(without[:, k]).any():
             without[:, k] = np.nan
     return {"coef": without, "correlation": correlations(cohort, without, coef)}
