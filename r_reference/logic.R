@@ -116,11 +116,19 @@ logic_anneal <- function(x, y, weights, covariates, family, n_trees, max_leaves,
 logic_schedule <- function(iterations, temperature, null_score) {
   if (is.null(iterations) && is.null(temperature)) return(list())
   # LogicReg's automatic schedule would ignore the number of iterations.
-  if (is.null(temperature)) temperature <- max(null_score, 1e-30) * c(3e-2, 3e-5)
+  if (is.null(temperature)) temperature <- max(null_score, 1e-30) * c(1e-1, 1e-4)
   list(
     start = log10(temperature[[1]]), end = log10(temperature[[2]]),
     iter = if (is.null(iterations)) 50000 else iterations
   )
+}
+
+# LogicReg may return trees that are empty, constant, or implied by the other terms.
+logic_useful <- function(trees, x, weights, covariates) {
+  design <- logic_design(x, covariates, trees)[weights > 0, , drop = FALSE]
+  decomposition <- qr(design)
+  kept <- decomposition$pivot[seq_len(decomposition$rank)] - (ncol(design) - length(trees))
+  trees[sort(kept[kept > 0])]
 }
 
 # The best of `restarts` runs. LogicReg works in single precision, so its trees are refitted.
@@ -130,32 +138,35 @@ logic_search <- function(x, y, weights = NULL, covariates = NULL, family = "clas
                          seed = 0, ...) {
   if (min_mass > 0 && family != "logistic") stop("LogicReg ignores min_mass for this family")
   if (is.null(weights)) weights <- rep(1, length(y))
-  best <- logic_fit(x, y, NULL, weights, covariates, family, penalty)
+  best <- null <- logic_fit(x, y, NULL, weights, covariates, family, penalty)
   if (max_leaves == 0) return(best)
   unit <- function(z) (z - min(z)) / max(diff(range(z)), 1e-300)
   scaled <- if (length(covariates)) apply(covariates, 2, unit)
-  run <- function(as, penalty, schedule, seed) {
-    response <- if (as == "linear") y - mean(y) else y
+  run <- function(as, penalty, schedule, stream) {
     trees <- logic_anneal(
-      x, response, weights, scaled, as, min(n_trees, max_leaves), max_leaves, penalty, operators,
-      min_mass, schedule, seed
+      x, if (as == "linear") y - mean(y) else y, weights, scaled, as, min(n_trees, max_leaves),
+      max_leaves, penalty, operators, min_mass, schedule, stream
     )$trees
-    if (family != "classification") trees <- Filter(length, trees)
+    if (family != "classification") trees <- logic_useful(trees, x, weights, covariates)
     trees
   }
   refit <- function(trees) logic_fit(x, y, trees, weights, covariates, family, penalty)
-  has_mass <- function(tree) all(table(factor(logic_tree_value(tree, x), c(FALSE, TRUE))) >= min_mass)
+  mass <- function(tree) min(tabulate(logic_tree_value(tree, x) + 1, 2))
   for (restart in seq_len(if (is.null(restarts)) 1 else restarts)) {
     # LogicReg has 31,328 streams, and reads 0 as a request for a random one.
     stream <- (seed %% 31328 * 101 + restart) %% 31328 + 1
-    fit <- refit(run(family, penalty, logic_schedule(iterations, temperature, best$null_score), stream))
+    fit <- refit(run(family, penalty, logic_schedule(iterations, temperature, null$score), stream))
     if (fit$score < best$score) best <- fit
-    if (family == "logistic") {
-      # LogicReg rejects every tree that separates the classes. Its linear search does not.
-      spread <- sqrt(mean(weights * (y - stats::weighted.mean(y, weights))^2))
-      schedule <- logic_schedule(if (is.null(iterations)) 50000 else iterations, NULL, spread)
+    if (family != "logistic") next
+    # LogicReg's logistic search rejects every tree that separates the classes. Its linear search
+    # does not, and a separating tree that this finds is kept if its deviance is lower.
+    spread <- sqrt(mean(weights * (y - stats::weighted.mean(y, weights))^2))
+    for (start in c(0.2, 0.07)) {
+      length <- max(100, (if (is.null(iterations)) 50000 else iterations) %/% 2)
+      schedule <- logic_schedule(length, spread * start * c(1, 0.02))
       fit <- refit(run("linear", penalty * spread / mean(weights) / 2, schedule, stream))
-      if (fit$separated && fit$score < best$score && all(vapply(fit$trees, has_mass, NA))) best <- fit
+      is_allowed <- fit$separated && all(vapply(fit$trees, mass, 0) >= min_mass)
+      if (is_allowed && fit$score < best$score) best <- fit
     }
   }
   best

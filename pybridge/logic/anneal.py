@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pybridge.logic.compiled import helper, kernel
+from pybridge.logic.compiled import helper, inlined, kernel, popcount
 from pybridge.logic.layout import CLASSIFICATION, COUNT, Integers, Packed, Scratch, Words
 from pybridge.logic.moves import (
     below,
@@ -41,6 +41,7 @@ TURN = 24
 # An open leaf is tried with up to this many predictors and their negations; the best is proposed.
 BREADTH = 32
 BRANCH_SHARE = 0.05
+KICK_SHARE, KICK = 0.4, 3
 
 
 class Chain(NamedTuple):
@@ -48,6 +49,7 @@ class Chain(NamedTuple):
 
     trees: Integers
     best: Integers
+    saved: Integers
     trial: Integers  # The changed tree, and a row for the moves to work in.
     stack: Words
     others: Words
@@ -59,6 +61,7 @@ def start_chain(data: Packed, n_trees: int, seed: int) -> Chain:
     return Chain(
         trees=np.zeros((n_trees, width), dtype=np.int64),
         best=np.zeros((n_trees, width), dtype=np.int64),
+        saved=np.zeros((n_trees, width), dtype=np.int64),
         trial=np.zeros((2, width), dtype=np.int64),
         stack=np.zeros((data.max_leaves + 1, n_words), dtype=np.uint64),
         others=np.zeros((n_trees, n_words), dtype=np.uint64),
@@ -68,61 +71,95 @@ def start_chain(data: Packed, n_trees: int, seed: int) -> Chain:
 
 @kernel
 def anneal(
-    data: Packed,
-    room: Scratch,
-    chain: Chain,
-    hot: float,
-    cold: float,
-    iterations: int,
-    tie: float,
+    data: Packed, room: Scratch, chain: Chain, hot: float, cold: float, iterations: int, tie: float
 ) -> tuple[float, int]:
     """Anneal from `chain.best`, and leave the best model met there. Return its penalised score
     and the number of models scored, which is what `iterations` counts.
 
-    Each leaf costs `tie` more than its penalty, so the shorter of equal models wins.
+    Each leaf costs `tie` more than its penalty, so that the shorter of equal models wins.
     """
     trees, trial, stream, n_trees = chain.trees, chain.trial[0], chain.stream, len(chain.trees)
-    for k in range(n_trees):
-        copy(chain.best[k], trees[k], trees.shape[1])
-    leaf_cost = data.leaf_cost + tie
-    lowest, done, k = np.inf, 0, 0
+    _copy_trees(chain.best, trees)
+    leaf_cost, temperature = data.leaf_cost + tie, hot
+    lowest = penalised = np.inf
+    done, k = 0, below(stream, n_trees)
     while done == 0 or done < iterations:
         k = (k + 1) % n_trees
-        tree = trees[k]
+        tree, before = trees[k], penalised
+        # Single moves seldom pass a leaf from one tree to another, or leave a deep valley. So
+        # some turns start by taking leaves away, and are then accepted or rejected whole.
+        is_kicked = done > 0 and uniform(stream) < KICK_SHARE
+        if is_kicked:
+            _copy_trees(trees, chain.saved)
+            for _ in range(1 + below(stream, KICK)):
+                loser = trees[below(stream, n_trees)]
+                if loser[0]:
+                    loser[0] = delete_leaf(loser[1:], loser[0], stream)
         focus, other_leaves = _turn_to(k, data, room, chain)
         copy(tree[1:], trial, tree[0])
-        current, _ = _score_trial(data, room, chain, focus, tree[0], np.int64(1), np.inf)
-        if done == 0:
-            lowest = current + leaf_cost * (other_leaves + (tree[0] + 1) // 2)
-        done += 1
-        for _ in range(TURN if n_trees > 1 else iterations):
-            if done >= iterations:
+        proposed, count = _score_trial(data, room, chain, focus, tree[0], np.int64(1), np.inf)
+        length, limit = tree[0], np.inf
+        for move in range(TURN + 1):
+            done += count
+            if proposed <= limit:
+                tree[0] = length
+                copy(trial, tree[1:], length)
+                penalised = proposed + leaf_cost * (other_leaves + (length + 1) // 2)
+                if penalised < lowest - tie / 2 and _have_mass(data, chain):
+                    lowest = penalised
+                    _copy_trees(trees, chain.best)
+            if done >= iterations or move == TURN:
                 break
             temperature = hot * (cold / hot) ** (done / iterations) if hot else 0.0
-            leaves, most = (tree[0] + 1) // 2, data.max_leaves - other_leaves
-            copy(tree[1:], trial, tree[0])
-            if most > 1 and uniform(stream) < BRANCH_SHARE:
-                length = _grow_branch(data, room, chain, focus, tree[0], most)
-                tries = len(data.bits)
-            else:
-                only, spare = data.only_operator, chain.trial[1]
-                length = propose(trial, tree[0], leaves < most, only, spare, stream)
-                tries = 1 + below(stream, BREADTH)
+            length, tries = _move(data, room, chain, focus, tree, data.max_leaves - other_leaves)
             tries = min(tries, (iterations - done + 1) // 2)
-            new_leaves = (length + 1) // 2
-            limit = current + leaf_cost * (leaves - new_leaves) + tie / 4
-            limit -= temperature * math.log(1 - uniform(stream))
+            limit = _threshold(penalised, temperature, tie, stream)
+            limit -= leaf_cost * (other_leaves + (length + 1) // 2)
             proposed, count = _score_trial(data, room, chain, focus, length, tries, limit)
-            done += count
-            if proposed <= limit and proposed < np.inf:
-                current, tree[0] = proposed, length
-                copy(trial, tree[1:], length)
-                penalised = current + leaf_cost * (other_leaves + new_leaves)
-                if penalised < lowest - tie / 2:
-                    lowest = penalised
-                    for j in range(n_trees):
-                        copy(trees[j], chain.best[j], trees[j, 0] + 1)
+        if is_kicked and penalised > _threshold(before, temperature, tie, stream):
+            _copy_trees(chain.saved, trees)
+            penalised = before
     return lowest, done
+
+
+@helper
+def _threshold(current: float, temperature: float, tie: float, stream: Words) -> float:
+    """The worst score to accept, by Metropolis's rule. An infinite score is never accepted."""
+    return min(current + tie / 4 - temperature * math.log(1 - uniform(stream)), 1e300)
+
+
+@helper
+def _copy_trees(source: Integers, target: Integers) -> None:
+    for k in range(len(source)):
+        copy(source[k], target[k], source[k, 0] + 1)
+
+
+@helper
+def _have_mass(data: Packed, chain: Chain) -> bool:
+    """Whether all trees have the minimum mass, which one that lost leaves in a kick may not."""
+    for k in range(len(chain.trees) if data.min_mass else 0):
+        length, mass = chain.trees[k, 0], 0
+        evaluate(chain.trees[k][1:], length, data.bits, np.False_, chain.stack)
+        for word in range(data.bits.shape[1]):
+            mass += popcount(chain.stack[0, word] & data.bits[-1, word])
+        if length and min(mass, data.n_rows - mass) < data.min_mass:
+            return False
+    return True
+
+
+@inlined
+def _move(
+    data: Packed, room: Scratch, chain: Chain, focus: Focus, tree: Integers, most: int
+) -> tuple[int, int]:
+    """Make the trial a changed `tree` of at most `most` leaves. Return its length, and how many
+    predictors to try in its open leaf."""
+    trial, length, stream = chain.trial[0], tree[0], chain.stream
+    copy(tree[1:], trial, length)
+    if most > 1 and uniform(stream) < BRANCH_SHARE:
+        return _grow_branch(data, room, chain, focus, length, most), len(data.bits)
+    can_grow = (length + 1) // 2 < most
+    length = propose(trial, length, can_grow, data.only_operator, chain.trial[1], stream)
+    return length, 1 + below(stream, min(BREADTH, len(data.bits)))
 
 
 @helper

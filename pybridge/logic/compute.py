@@ -97,11 +97,7 @@ def _cross_validate(folds: Integers, sizes: Integers, **problem: Any) -> dict[st
         scores = []
         for n_trees, leaves in sizes.tolist():
             size = replace(settings, n_trees=n_trees, max_leaves=leaves)
-            fit = (
-                search(train, size, 1, _effort(size))[0]
-                if leaves
-                else fit_without_trees(train, size)
-            )
+            fit = search(train, size, 1, _effort(size))[0]
             eta = design(test, fit.trees) @ fit.coefficients
             eta = eta.clip(-reach, reach) if fit.separated else eta
             scores.append((fit.score, test.weights @ loss(settings.family, test.y, eta)))

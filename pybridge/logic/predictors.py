@@ -37,7 +37,8 @@ def as_table(table: Any, argument: str, prefix: str) -> pd.DataFrame:
     if array.ndim not in (1, 2):
         raise InputError(
             f"{argument} must be a table, or an array with a row per patient, not "
-            f"{type(table).__name__} of shape {array.shape}. To read a file, use pb.read_data(path)."
+            f"{type(table).__name__} of shape {array.shape}. To read a file, use "
+            "pb.read_data(path)."
         )
     array = array[:, None] if array.ndim == 1 else array
     names = [f"{prefix}{j + 1}" for j in range(array.shape[1])]

@@ -40,7 +40,13 @@ class Prepared:
     kept: Any  # An index of the complete rows among those given.
 
 
-def checked(given: Settings) -> Settings:
+def checked(**options: Any) -> Settings:
+    if unknown := options.keys() - vars(Settings()).keys():
+        raise InputError(
+            f"There is no setting {listing(sorted(unknown))}. The settings are "
+            f"{listing(vars(Settings()), 20)}."
+        )
+    given = Settings(**options)
     family = one_of("family", given.family, FAMILIES)
     n_trees = whole_number("n_trees", given.n_trees, most=MAX_TREES)
     if family == "classification" and n_trees > 1:
@@ -103,8 +109,8 @@ def prepare(
         raise InputError("y must be the outcome's values or its column's name, not None.")
     _, _, y, weights = data.vectors(
         {
-            "X": row_labels(X, frame),
-            "covariates": None if covariates is None else row_labels(covariates, source),
+            "X": row_labels(X, len(frame)),
+            "covariates": None if covariates is None else row_labels(covariates, len(source)),
             "y": y,
             "weights": weights,
         }
@@ -124,14 +130,19 @@ def prepare(
     kept, rows = _complete(x, predictors, {outcome: y, "weights": weights} | terms)
     z = stack_columns(list(terms.values()), rows.used, kept)
     sample = Sample(x[kept].view(bool), y[kept], weights[kept], z)
-    _require_estimable(sample, outcome, list(terms), settings)
     columns = Columns(outcome, tuple(predictors), design, has_names(X), frame.shape[1])
+    require_estimable(sample, columns, settings)
+    if sample.basis().shape[1] <= len(terms):
+        raise EstimationError(
+            f"One of the covariates {listing(terms)} is constant, or a combination of the others. "
+            "Leave it out."
+        )
     return Prepared(sample, columns, rows, kept)
 
 
-def row_labels(given: Any, frame: pd.DataFrame) -> Any:
+def row_labels(given: Any, n_rows: int) -> Any:
     """A stand-in for `vectors`, which compares the indexes of pandas inputs only."""
-    return given if isinstance(given, pd.DataFrame | pd.Series) else np.empty(len(frame), bool)
+    return given if isinstance(given, pd.DataFrame | pd.Series) else np.empty(n_rows, bool)
 
 
 def _is_column(values: pd.Series, frame: pd.DataFrame) -> bool:
@@ -160,7 +171,8 @@ def _complete(x: Any, predictors: list[str], others: dict[str, Floats]) -> tuple
     return kept, replace(rows, missing=rows.missing | counts)
 
 
-def _require_estimable(sample: Sample, outcome: str, terms: list[str], settings: Settings) -> None:
+def require_estimable(sample: Sample, columns: Columns, settings: Settings) -> None:
+    outcome, terms = columns.outcome, columns.covariates.terms
     counted, n = sample.y[sample.weights > 0], len(sample.y)
     if not len(counted):
         raise InputError("All weights are 0. Give some rows a positive weight.")
@@ -174,11 +186,6 @@ def _require_estimable(sample: Sample, outcome: str, terms: list[str], settings:
         raise EstimationError(f"This linear model needs {needed} rows, but only {n} are usable.")
     if terms and settings.family == "classification":
         raise InputError("Classification cannot adjust for covariates. Use family='logistic'.")
-    if sample.basis().shape[1] <= len(terms):
-        raise EstimationError(
-            f"One of the covariates {listing(terms)} is constant, or a combination of the others. "
-            "Leave it out."
-        )
     if 2 * settings.min_mass > n:
         raise InputError(
             f"No tree can be true in min_mass={settings.min_mass} of {n} rows and false in as "

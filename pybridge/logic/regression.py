@@ -62,10 +62,9 @@ def logic_regression(
     ['(x1 & ~x4) | x5']
     """
     settings = checked(
-        Settings(
-            family, n_trees, max_leaves, penalty, operators, min_mass, iterations, restarts,
-            temperature, seed,  # type: ignore[arg-type]
-        )
+        family=family, n_trees=n_trees, max_leaves=max_leaves, penalty=penalty, seed=seed,
+        operators=operators, min_mass=min_mass, iterations=iterations, restarts=restarts,
+        temperature=temperature,
     )  # fmt: skip
     problem = prepare(X, y, weights, covariates, event, settings)
     if expressions is None:

@@ -19,9 +19,9 @@ from pybridge.logic.tree import Tree
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
-# The automatic search runs rounds of restarts, each longer than the last, until enough of them
-# have ended on the best score or the budget, in the units of `cost`, is spent.
-ROUND, GROWTH, ENOUGH, BUDGET = 8, 3, 6, 7e8
+# The automatic search runs rounds of restarts, each longer than the last, until the first two
+# rounds all end on the best score, or later ENOUGH do, or the budget (in `cost`'s units) is spent.
+ROUND, GROWTH, ENOUGH, BUDGET = 8, 3, 12, 7e8
 
 
 class Run(NamedTuple):
@@ -61,7 +61,7 @@ def best_trees(
         runs += in_threads(work, seeds, min(n_jobs, restarts))
         lowest = min(run.score for run in runs)
         equal = [run for run in runs if run.score <= lowest + run.tie / 2]
-        if len(runs) > ROUND and len(equal) >= ENOUGH:
+        if len(equal) >= (ENOUGH if len(runs) > 2 * ROUND else 2 * ROUND):
             break
     trees = [simplify(Tree.from_tokens(row[1 : 1 + row[0]])) for row in equal[0].tokens]
     return trees, sum(run.iterations for run in runs)
@@ -70,7 +70,9 @@ def best_trees(
 def _rounds(data: Packed, settings: Settings, effort: float) -> Iterable[tuple[int, int]]:
     """The number of restarts and their length, for each round."""
     if settings.iterations:
-        yield settings.restarts or 1, round(settings.iterations * effort)
+        # A search that is over in a moment is worth repeating.
+        cheap = BUDGET / 20 / cost(data, settings.n_trees) // settings.iterations
+        yield settings.restarts or int(np.clip(cheap, 1, 16)), round(settings.iterations * effort)
         return
     length = 100 * max(len(data.bits), 10) * min(max(data.max_leaves, 3), 16) * effort
     left = BUDGET * effort / cost(data, settings.n_trees) / ROUND
@@ -99,8 +101,9 @@ def _restart(
             data, room, chain, null_score / 30, null_score / 3000, iterations // 10, tie
         )
         gain = max(null_score - score, null_score / 100)
-        hot = gain * 0.015 * 10 ** (seed / 2**63)
-        cold = hot / 50
+        # Restarts differ tenfold in heat, and none starts below what one row is worth.
+        hot = max(0.015 * gain, 0.5 * null_score / data.n_rows) * 10 ** (seed / 2**63)
+        cold = hot / 40
     done += anneal(data, room, chain, hot, cold, iterations * 9 // 10 - done, tie)[1]
     score, last = anneal(data, room, chain, 0.0, 0.0, iterations - done, tie)
     return Run(score, chain.best, done + last, tie)

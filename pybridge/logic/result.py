@@ -11,6 +11,7 @@ from pybridge.core.data import Floats, find_column, missing_columns, vectors
 from pybridge.core.errors import InputError
 from pybridge.core.result import Result, format_value
 from pybridge.logic.fit import Fit, predict
+from pybridge.logic.plots import draw_trees
 from pybridge.logic.predictors import MISSING, as_table, has_names, yes_no_matrix
 from pybridge.logic.prepare import Columns, row_labels
 from pybridge.logic.problem import SCORES, Settings
@@ -79,7 +80,9 @@ class LogicFit(Result):
             eta += slope * tree.renumbered(used.index).evaluate(x)
         if covariates is not None:
             source = as_table(covariates, "covariates", "z")
-            vectors({"X": row_labels(X, frame), "covariates": row_labels(covariates, source)})
+            vectors(
+                {"X": row_labels(X, len(frame)), "covariates": row_labels(covariates, len(source))}
+            )
             frame = source
         eta += terms.combine(frame, np.array(slopes[: len(terms.terms)]))
         eta[(x == MISSING).any(axis=1)] = np.nan
@@ -144,10 +147,12 @@ class LogicFit(Result):
         return {"Coefficients": self.tidy()}
 
     def plot(self, ax: Any = None) -> Any:
-        """Draw the trees side by side, and return the Axes."""
-        from pybridge.logic.plots import draw_trees
-
-        return draw_trees(self, ax)
+        """Draw the trees, and return the Axes."""
+        slopes = self.fit.coefficients[len(self.fit.coefficients) - len(self.trees) :]
+        titles = [f"Tree {k + 1}: coefficient {b:.3g}" for k, b in enumerate(slopes)]
+        if self.family == "classification":
+            titles = ["An event is predicted when"]
+        return draw_trees(self.trees, self.columns.predictors, titles, ax)
 
     def figures(self) -> dict[str, Callable[..., Any]]:
         return {"Logic trees": self.plot} if self.n_leaves else {}

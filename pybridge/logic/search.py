@@ -17,7 +17,10 @@ EXACT_CELLS = 8
 
 def search(sample: Sample, settings: Settings, n_jobs: int, effort: float = 1.0) -> tuple[Fit, int]:
     """The best model found, and the number of models scored on the way."""
-    data, best, done = pack(sample, settings), fit_without_trees(sample, settings), 0
+    best, done = fit_without_trees(sample, settings), 0
+    if not settings.max_leaves:
+        return best, done
+    data = pack(sample, settings)
     start: tuple[Tree, ...] = ()
     if count_cells(data, settings.n_trees) > EXACT_CELLS:
         for share in (0.5, 0.1, 0.1):

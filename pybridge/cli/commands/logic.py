@@ -1,0 +1,83 @@
+"""pybridge logic"""
+
+from functools import partial
+from typing import Annotated, Any
+
+import typer
+
+import pybridge as pb
+from pybridge.cli.analysis import Analysis, analysis
+from pybridge.cli.app import Data, Event, Jobs, Outcome, Seed
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text)
+
+
+Names = list[str] | None
+
+
+@analysis("logic", out="Write the terms and coefficients, or the table of --cv or --permutations.")
+def logic(
+    data: Data,
+    outcome: Outcome,
+    family: Annotated[str, typer.Option(metavar="classification|linear|logistic")] = (
+        "classification"
+    ),
+    event: Event = None,
+    predictor: Annotated[
+        Names, _option("COLUMN", "A yes/no predictor; repeat it. Default: all other columns.")
+    ] = None,
+    exclude: Annotated[
+        Names, _option("COLUMN", "Not a predictor, such as an id; repeat it.")
+    ] = None,
+    covariate: Annotated[Names, _option("TERM", "Adjust for this; repeat it.")] = None,
+    weights: Annotated[str | None, _option("COLUMN", "Case weights.")] = None,
+    n_trees: Annotated[int, _option("N", "The most trees.")] = 1,
+    max_leaves: Annotated[int, _option("N", "The most leaves, in all trees together.")] = 8,
+    penalty: Annotated[float, _option("COST", "What each leaf costs.")] = 0.0,
+    operators: Annotated[str, _option("both|and|or", "The operators allowed.")] = "both",
+    min_mass: Annotated[int, _option("N", "A tree is true in N rows, and false in N.")] = 0,
+    iterations: Annotated[int | None, _option("N", "Per restart. Default: automatic.")] = None,
+    restarts: Annotated[int | None, _option("N", "Searches. Default: automatic.")] = None,
+    temperature: Annotated[
+        tuple[float, float] | None, _option("START END", "In score units. Default: automatic.")
+    ] = None,
+    expression: Annotated[
+        Names, _option("TREE", "Fit this tree, with no search; repeat it.")
+    ] = None,
+    cv: Annotated[bool, typer.Option("--cv", help="Choose the size by cross-validation.")] = False,
+    folds: Annotated[int | None, _option("K", "The folds of --cv. Default: 10.")] = None,
+    permutations: Annotated[
+        int | None, _option("N", "Test for any signal, with this many shuffles.")
+    ] = None,
+    seed: Seed = 0,
+    jobs: Jobs = -1,
+) -> Analysis:
+    """Find Boolean combinations of yes/no columns that predict an outcome."""
+    from pybridge.core.data import column
+    from pybridge.core.design import Design
+    from pybridge.logic import logic_cv, logic_test
+
+    cv = cv or folds is not None
+    if cv + (permutations is not None) + bool(expression) > 1:
+        raise pb.InputError("Give only one of --cv, --permutations and --expression.")
+    frame = pb.read_data(data)
+    needed = [column(frame, name).name for name in (outcome, weights) if name]
+    needed += Design.from_predictors(frame, covariate or []).variables(frame)
+    wanted = [column(frame, name).name for name in predictor] if predictor else frame.columns
+    unwanted = [column(frame, name).name for name in exclude or []]
+    kept = [c for c in frame.columns if c in needed or (c in wanted and c not in unwanted)]
+
+    method: Any = partial(pb.logic_regression, expressions=expression or None)
+    if cv:
+        method = partial(logic_cv, folds=10 if folds is None else folds)
+    elif permutations is not None:
+        method = partial(logic_test, permutations=permutations)
+    run = partial(
+        method, frame[kept], outcome, family, weights, covariates=covariate, event=event,
+        n_trees=n_trees, max_leaves=max_leaves, penalty=penalty, operators=operators,
+        min_mass=min_mass, iterations=iterations, restarts=restarts, temperature=temperature,
+        seed=seed, n_jobs=jobs,
+    )  # fmt: skip
+    return Analysis(run)

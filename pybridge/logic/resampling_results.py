@@ -1,0 +1,131 @@
+"""The results of cross-validating a logic regression and of its permutation test."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pybridge.core.data import Floats
+from pybridge.core.result import Result
+from pybridge.logic import plots
+from pybridge.logic.result import LogicFit, size_in_words
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class LogicCV(Result):
+    """The held-out loss of each size, and `fit`, the model of the chosen size on all rows."""
+
+    fit: LogicFit
+    table: pd.DataFrame
+    n_folds: int
+
+    @property
+    def n_trees(self) -> int:
+        return self.fit.settings.n_trees
+
+    @property
+    def n_leaves(self) -> int:
+        return self.fit.settings.max_leaves
+
+    @property
+    def title(self) -> str:
+        return f"{self.fit.title}, sized by {self.n_folds}-fold cross-validation"
+
+    @property
+    def key(self) -> str:
+        return "logic_cv"
+
+    def headline(self) -> str:
+        if not self.n_leaves:
+            return "No tree predicts held-out rows clearly better than having none."
+        size = size_in_words(self.n_trees, self.n_leaves)
+        return f"Cross-validation chooses {size}. {self.fit.headline()}"
+
+    def tidy(self) -> pd.DataFrame:
+        return self.table.copy()
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"Sizes": self.tidy()} | self.fit.tables()
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the held-out loss against the size, and return the Axes."""
+        return plots.draw_sizes(self.table, self.fit.family, ax)
+
+    def figures(self) -> dict[str, Callable[..., Any]]:
+        return {"Held-out loss by size": self.plot} | self.fit.figures()
+
+    def details(self) -> dict[str, Any]:
+        return self.fit.details() | {"n_trees": self.n_trees, "n_leaves": self.n_leaves}
+
+    def quantities(self) -> dict[str, Any]:
+        return {
+            "training_score": self.table["training_score"].to_numpy(),
+            "null_loss": self.table["held_out_loss"].iloc[0],
+            "refit_gap": self.fit.refit_gap,
+        }
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class LogicTest(Result):
+    """The best score on the data, and on each shuffle of the predictors' rows."""
+
+    family: str
+    outcome: str
+    score: float
+    null_score: float
+    permuted_scores: Floats
+
+    @property
+    def n_as_good(self) -> int:
+        """How many shuffles scored as well as the data. Equal scores can differ by rounding."""
+        return int(np.count_nonzero(self.permuted_scores <= self.score + 1e-9 * self.null_score))
+
+    @property
+    def p_value(self) -> float:
+        return (1 + self.n_as_good) / (1 + len(self.permuted_scores))
+
+    @property
+    def title(self) -> str:
+        return f"Permutation test of a logic regression ({self.family}) of {self.outcome}"
+
+    @property
+    def key(self) -> str:
+        return "logic_test"
+
+    def headline(self) -> str:
+        return (
+            f"The best model scores {self.score:.6g}. With the predictors' rows shuffled, "
+            f"{self.n_as_good} of {len(self.permuted_scores)} searches did as well: "
+            f"p = {self.p_value:.3g}."
+        )
+
+    def tidy(self) -> pd.DataFrame:
+        return pd.DataFrame([self.details()])
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"Test": self.tidy()}
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the shuffled scores beside the observed one, and return the Axes."""
+        return plots.draw_shuffles(self.permuted_scores, self.score, self.family, ax)
+
+    def figures(self) -> dict[str, Callable[..., Any]]:
+        return {"Best scores on shuffled data": self.plot}
+
+    def details(self) -> dict[str, Any]:
+        return {
+            "score": self.score,
+            "null_score": self.null_score,
+            "median_permuted": float(np.median(self.permuted_scores)),
+            "permutations": len(self.permuted_scores),
+            "p_value": self.p_value,
+        }
+
+    def quantities(self) -> dict[str, Any]:
+        return {
+            "score": self.score,
+            "null_score": self.null_score,
+            "mean_permuted": self.permuted_scores.mean(),
+        }
