@@ -76,7 +76,8 @@ validate_accuracy <- function(y, risk, eta, z) {
       brier / variance, squares / brier - y * (1 - 2 * rate) / variance, z),
     r2_cox_snell = validate_explained(exp(mean(own) - mean(null)), own - null, z),
     r2_nagelkerke = validate_explained(
-      expm1(mean(own)) / expm1(mean(null)), null / expm1(-mean(null)) - own / expm1(-mean(own)), z)))
+      expm1(mean(own)) / expm1(mean(null)),
+      null / expm1(-mean(null)) - own / expm1(-mean(own)), z)))
 }
 
 # Net benefit, its standard error and interval, and the net benefit of treating all.
@@ -138,7 +139,9 @@ validate_score <- function(y, score, scale = "risk", thresholds = 1:99 / 100, le
 validate_scores <- function(y, scores, scales, groups = NULL, ...) {
   subsets <- c(list(seq_along(y)), if (!is.null(groups)) split(which(groups > 0), groups[groups > 0]))
   cells <- do.call(c, lapply(seq_along(scales), function(k) {
-    lapply(unname(subsets), function(rows) validate_score(y[rows], scores[rows, k], scales[k], ...))
+    lapply(unname(subsets), function(rows) {
+      validate_score(y[rows], scores[rows, k], scales[k], ...)
+    })
   }))
   sapply(names(cells[[1]]), simplify = FALSE, function(name) {
     vapply(cells, `[[`, cells[[1]][[name]], name)

@@ -7,7 +7,9 @@ validate_no_curve <- function() {
   list(grid = matrix(NA_real_, 101, 4), distances = matrix(NA_real_, 3, 4), knots = 0)
 }
 
-validate_distances <- function(gaps) c(mean(gaps), stats::quantile(gaps, c(0.5, 0.9), names = FALSE))
+validate_distances <- function(gaps) {
+  c(mean(gaps), stats::quantile(gaps, c(0.5, 0.9), names = FALSE))
+}
 
 # Evenly spaced risks from the 1st to the 99th percentile, and their logits.
 validate_grid <- function(eta) {
@@ -70,7 +72,8 @@ validate_spline_curve <- function(y, eta, level, normals) {
 
   # The three distances over these rows, for each column of coef.
   distances <- function(etas, coef) {
-    observed <- stats::plogis(validate_spline_basis(ifelse(is.finite(etas), etas, 0), knots) %*% coef)
+    rows <- validate_spline_basis(ifelse(is.finite(etas), etas, 0), knots)
+    observed <- stats::plogis(rows %*% coef)
     # No curve on the logit reaches risks of 0 and 1.
     for (end in unique(etas[!is.finite(etas)])) observed[etas == end, ] <- mean(y[eta == end])
     apply(abs(observed - stats::plogis(etas)), 2, validate_distances)
@@ -88,7 +91,8 @@ validate_spline_curve <- function(y, eta, level, normals) {
   against_diagonal <- sum(validate_deviances(y[finite], eta[finite])) - fit$deviance
   if (against_diagonal <= stats::qchisq(level, length(knots))) lower[] <- 0
   upper <- pmin(estimates + pmax(arms[2, ], 0), 1)
-  list(grid = unname(cbind(grid$risk, stats::plogis(cbind(centre, centre - margin, centre + margin)))),
+  band <- stats::plogis(cbind(centre, centre - margin, centre + margin))
+  list(grid = unname(cbind(grid$risk, band)),
        distances = unname(cbind(estimates, apply(shifts, 1, stats::sd), lower, upper)),
        knots = length(knots))
 }
