@@ -24,6 +24,8 @@ from pybridge.simulation.populations import (
 from pybridge.simulation.study import Finished, between, several
 
 MOST_VALUES = 200_000_000
+# The fits are no more accurate, and the last bits of compiled sums vary between processes.
+DECIMALS = 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +68,7 @@ class AggregationStudy(PopulationDesign):
         compute = twin(self.methods)
         outputs = [compute(backend, **arguments) for arguments in self.inputs(seed, number)]
         values = np.concatenate([output["values"] for output in outputs])
-        return Finished(number, values, outputs[0].provenance)
+        return Finished(number, values.round(DECIMALS), outputs[0].provenance)
 
     def inputs(self, seed: int, number: int) -> Iterator[dict[str, Any]]:
         """The arguments of `aggregation_compute.compare_methods`, for each event rate and σ."""

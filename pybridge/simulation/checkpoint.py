@@ -24,6 +24,8 @@ from pybridge.simulation.study import Finished
 
 FORMAT = {"format": "pybridge-simulation", "version": 1}
 SAVE_EVERY_SECONDS = 1.0
+_SETTINGS = "settings.json"
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, NotImplementedError, ValueError)
 _ELSEWHERE = "or choose another folder for the checkpoint."
 
 
@@ -34,14 +36,12 @@ class Checkpoint:
         self.saved_at = -np.inf
 
     def claim(self) -> None:
-        """Make the folder this run's, unless it is another's."""
-        file = self.folder / "settings.json"
-        if not file.exists():
-            # Hidden files are the lock, and the drafts that a kill leaves.
-            if any(not path.name.startswith(".") for path in self.folder.iterdir()):
-                raise InputError(f"{self.folder} holds other files. Empty it, {_ELSEWHERE}")
+        """Make the folder this run's, unless another has saved replicates in it."""
+        file = self.folder / _SETTINGS
+        saved = _read_settings(file) if file.exists() else {}
+        if not self._parts():
             write_text(file, json.dumps(FORMAT | {"settings": self.settings}, indent=2) + "\n")
-        saved = _read_settings(file)
+            return
         changes = [
             f"{name} was {saved.get(name)!r:.80} and is now {self.settings.get(name)!r:.80}"
             for name in self.settings | saved
@@ -53,8 +53,11 @@ class Checkpoint:
                 f"Restore them to resume it, {_ELSEWHERE}"
             )
 
+    def _parts(self) -> list[Path]:
+        return sorted(self.folder.glob("part-*.npz"))
+
     def load(self) -> Iterator[Finished]:
-        for file in sorted(self.folder.glob("part-*.npz")):
+        for file in self._parts():
             try:
                 with file.open("rb") as opened, np.lib.npyio.NpzFile(opened) as part:
                     about, values = json.loads(part["about"].item()), part["values"]
@@ -87,9 +90,6 @@ class Checkpoint:
         self.unsaved, self.saved_at = [], time.monotonic()
 
 
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, NotImplementedError, ValueError)
-
-
 def _read_settings(file: Path) -> dict[str, Any]:
     try:
         saved = json.loads(file.read_bytes())
@@ -113,9 +113,15 @@ def open_checkpoint(path: PathLike, settings: dict[str, Any]) -> Iterator[Checkp
     The operating system releases the lock of a process that is killed.
     """
     folder = Path(path).expanduser()
-    lock = filelock.FileLock(folder / ".lock")
+    lock = filelock.FileLock(folder / ".pybridge.lock")
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        # Hidden files are the lock, and the drafts that a kill leaves.
+        names = [file.name for file in folder.iterdir() if not file.name.startswith(".")]
+        if names and _SETTINGS not in names:
+            raise InputError(
+                f"{folder} holds other files, and no {_SETTINGS}. Empty it, {_ELSEWHERE}"
+            )
         lock.acquire(blocking=False)
     except filelock.Timeout:
         raise InputError(f"Another run is using {folder}. Wait for it, {_ELSEWHERE}") from None

@@ -76,11 +76,15 @@ def _shown(results: Results, earlier: int, total: int, show: bool | None) -> Ite
         label = f"Resuming after {earlier:,} replicates" if earlier else "Simulating"
         yield from track(results, total - earlier, label, show)
         return
-    started = time.monotonic()
-    due = started + (0 if show else LOG_EVERY_SECONDS)
+    first, due = 0.0, time.monotonic() + (0 if show else LOG_EVERY_SECONDS)
     for count, finished in enumerate(results, 1):
         yield finished
-        if (now := time.monotonic()) >= due:
-            left = timedelta(seconds=round((now - started) / count * (total - earlier - count)))
-            print(f"{earlier + count:,} of {total:,} replicates, {left} left", file=sys.stderr)
-            due = now + max(LOG_EVERY_SECONDS, (now - started) / 10)
+        now, line = time.monotonic(), f"{earlier + count:,} of {total:,} replicates"
+        if count == 1:  # The time until now went on starting the workers.
+            first = now
+        elif now >= due:
+            left = (now - first) / (count - 1) * (total - earlier - count)
+            line += f", {timedelta(seconds=round(left))} left"
+        if now >= due:
+            print(line, file=sys.stderr)
+            due = now + max(LOG_EVERY_SECONDS, (now - first) / 10)

@@ -1,13 +1,15 @@
 """The synthesis study of Yoneoka et al. (2023). Its R twin is in r_reference/simulate.R."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
+from functools import cache, partial
 from itertools import product
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
+from pybridge.bridge.twin import Twin
 from pybridge.core.data import Floats
 from pybridge.core.options import one_of
 from pybridge.performance.auc import auc
@@ -55,15 +57,16 @@ class SynthesisStudy(Study):
         return [(s, r, name) for s, r, method in cells for name in names(s, method)]
 
     def replicate(self, seed: int, number: int, backend: str) -> Finished:
-        needs = "auc" if "auc" in self.methods else "mean"
-        twin = compute.twin(score_methods, "simulate_synthesis", needs)
-        twin = replace(twin, r_packages=(*twin.r_packages, "pROC"))
-        outputs = []
-        for scenario, correlation in product(self.scenario, self.correlation):
+        packages = ("metafor", "pROC") if "auc" in self.methods else ("pROC",)
+        twin, outputs = Twin(score_methods, "simulate_synthesis", packages), []
+        for scenario in self.scenario:
+            # Every correlation reshapes the same normal draws, so they are made once.
             rng = stream(seed, number, list(SCENARIOS).index(scenario))
-            run = scenarios.draw(scenario, correlation, rng, self.preset)
-            given = {"x": run.x, "y": run.y, "studies": run.studies._asdict()}
-            outputs.append(twin(backend, **given, methods=self.methods, delta=self.delta))
+            shared: Any = SimpleNamespace(standard_normal=cache(rng.standard_normal))
+            for correlation in self.correlation:
+                run = scenarios.draw(scenario, correlation, shared, self.preset)
+                given = {"x": run.x, "y": run.y, "studies": run.studies._asdict()}
+                outputs.append(twin(backend, **given, methods=self.methods, delta=self.delta))
         areas = np.concatenate([output["auc"] for output in outputs])
         return Finished(number, np.column_stack([~np.isnan(areas), areas]), outputs[0].provenance)
 

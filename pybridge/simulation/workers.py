@@ -27,7 +27,7 @@ def on_cores(job: Job, numbers: Sequence[int], n_jobs: int) -> Results:
     import joblib
 
     with threadpool_limits(1), joblib.parallel_config("loky", inner_max_num_threads=1):
-        workers = min(joblib.effective_n_jobs(n_jobs), len(numbers))
+        workers = min(joblib.effective_n_jobs(n_jobs), joblib.cpu_count(), len(numbers))
         parallel = joblib.Parallel(workers, return_as="generator_unordered")
         try:
             yield from parallel(map(joblib.delayed(job), numbers))

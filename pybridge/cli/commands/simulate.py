@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 import typer
@@ -76,7 +77,9 @@ def simulate(
                 f"--emit-r writes out every simulated data set, so it takes at most {MOST_EMITTED} "
                 "(cells × replicates), and no --jobs, --scheduler or --checkpoint."
             )
-    check_outputs([save_replicates], [])
+    tables = [Path(path) for path in (options["out"], save_replicates) if path]
+    check_outputs(tables, [])
+    _rehearse(tables)
     has_two_runs = (options["backend"] or "").lower() == "both"
 
     def run(backend: str | None) -> Any:
@@ -89,6 +92,13 @@ def simulate(
         return result
 
     return Analysis(run)
+
+
+def _rehearse(tables: list[Path]) -> None:
+    """A name that no table can be written under must not come to light after an hour's run."""
+    with TemporaryDirectory() as folder:
+        for path in tables:
+            pb.write_table({"replicate": [1]}, Path(folder) / path.name)
 
 
 def _parse(text: str) -> Any:
