@@ -41,7 +41,7 @@ def harmonize(data: Any, mapping: Any, *, backend: str | None = None) -> Pooled:
     columns = [one.column(part) for one, part in zip(plans, parts, strict=True)]
 
     sizes = {name: len(frame) for name, frame in frames.items()}
-    pooled = {"source": np.repeat(np.array([*sizes], dtype=object), [*sizes.values()])}
+    pooled: dict[str, Any] = {"source": pd.Index([*sizes]).repeat([*sizes.values()])}
     by_target: dict[str, dict[str, Any]] = defaultdict(dict)
     for step, column in zip(steps, columns, strict=True):
         by_target[step.target][step.source] = column
@@ -63,7 +63,7 @@ def harmonize(data: Any, mapping: Any, *, backend: str | None = None) -> Pooled:
         provenance=output.provenance,
         rows=Rows(total, total),
         notes=(*doubts, *absent),
-        data=pd.DataFrame(pooled),
+        data=pd.DataFrame(pooled, copy=False),
         plans=tuple(plans),
         results=tuple(columns),
     )
@@ -152,26 +152,24 @@ def _stack(step: Step, pieces: dict[str, Any], sizes: dict[str, int]) -> Any:
     blank = None if texts else np.nan
     stacked = np.concatenate([pieces.get(name, np.full(n, blank)) for name, n in sizes.items()])
     is_coded = not texts and step.kind != "number" and (np.abs(stacked) < 2**53).all()
-    return stacked.astype(np.int64) if is_coded and not (stacked % 1).any() else stacked
+    return stacked.astype(np.int64) if is_coded and (stacked == np.rint(stacked)).all() else stacked
 
 
 def _doubts(steps: list[Step], pieces: dict[str, Any]) -> list[str]:
     """Signs that a confirmed unit or coding is wrong after all."""
     step = steps[0]
-    if step.kind in ("identifier", "date", "text", "binary"):
+    is_recoded = step.kind != "number" and all(step.recode for step in steps)
+    if is_recoded or step.kind in ("identifier", "date", "text", "binary"):
         return []
-    present = {name: x[pd.notna(x)] for name, x in pieces.items() if pd.notna(x).any()}
-    levels = {name: set(pd.unique(x)[: MOST_LEVELS + 1]) for name, x in present.items()}
-    is_text = any(x.dtype == object for x in present.values())
-    if step.kind != "number" and (
-        is_text or all(len(found) <= MOST_LEVELS for found in levels.values())
-    ):
-        is_copied = not all(step.recode for step in steps)
-        if is_copied and levels and set().union(*levels.values()) not in levels.values():
+    present = {name: found for name, x in pieces.items() if len(found := x[pd.notna(x)])}
+    if step.kind != "number" and present:
+        levels = [set(pd.unique(x)[: MOST_LEVELS + 1]) for x in present.values()]
+        if max(map(len, levels)) <= MOST_LEVELS and set().union(*levels) not in levels:
             return [
                 f"The sources code {step.target!r} differently. Recode them to the same values."
             ]
-        return []
+        if max(map(len, levels)) <= MOST_LEVELS or any(x.dtype == object for x in present.values()):
+            return []
     medians = {name: float(np.median(x)) for name, x in present.items()}
     concept, unit = step.concept, step.target_unit or step.unit
     if concept.median and unit and (line := conversion(unit, concept.unit, concept)):

@@ -214,10 +214,10 @@ def _in_words(holds: Mask, variable: Variable) -> str:
     fired = {
         rule: words for (rule, words), on in zip(RULES.items(), holds, strict=False) if on and words
     }
-    if fired.keys() & {"name_says", "name_seen"}:
+    if fired.keys() & {"name_says", "name_same", "name_seen"}:
         fired.pop("name_like", None)
     if "name_says" in fired:
-        fired.pop("name_seen", None)
+        fired = {rule: w for rule, w in fired.items() if rule not in ("name_same", "name_seen")}
     if "marked" in fired:
         markers = {m for text in readings(variable) for p in text.phrases for m in p.markers}
         fired["marked"] += f" ({', '.join(sorted(markers))})"

@@ -1,8 +1,9 @@
 """The unit, recode and missing codes to propose for a variable. "?" marks what cannot be told."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pybridge.harmonization.codings import UNKNOWN, kind_of, recode_for
+from pybridge.harmonization.knowledge import squeeze, yes_and_no
 from pybridge.harmonization.profiles import Variable
 from pybridge.harmonization.rules import readings
 from pybridge.harmonization.targets import Target
@@ -15,6 +16,19 @@ class Proposal:
     recode: dict[str, str] = field(default_factory=dict)
     missing: list[str] = field(default_factory=list)
     checks: list[str] = field(default_factory=list)
+
+
+def with_kind(target: Target, variable: Variable) -> Target:
+    """A target of no known kind takes the variable's, if that is a measurement or a yes/no."""
+    if target.concept.kind:
+        return target
+    words = {squeeze(label or code) for code, label in variable.levels}
+    is_yes_no = len(words) == variable.n_values == 2 and all(
+        words & w for w in yes_and_no().values()
+    )
+    is_measured = (variable.type, variable.scale) == ("number", "ratio")
+    kind = "binary" if is_yes_no else "number" if is_measured else ""
+    return replace(target, examples=replace(target.examples, kind=kind))
 
 
 def propose(variable: Variable, target: Target) -> Proposal:

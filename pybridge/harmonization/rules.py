@@ -7,6 +7,7 @@ about one target serves all, even those with no example.
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 from rapidfuzz import fuzz, process
@@ -52,6 +53,7 @@ RULES = {
     "number_fits": "its number fits",
     "number_clash": "its number is another",
     "name_like": "the name is similar",
+    "name_same": "the name is the target's",
     "name_seen": "the name is a known one",
     "name_refused": "the name meant something else in training",
     "label_seen": "the label is like a known one",
@@ -77,11 +79,13 @@ def readings(variable: Variable) -> tuple[Reading, Reading]:
     return read(variable.name, True, frozenset(unlike)), read(label, False, frozenset(unlike))
 
 
+@lru_cache(maxsize=50_000)
 def name_key(name: str) -> str:
     """A name without its numbering."""
     return "".join(token for token in tokens(name) if not token.isdigit())
 
 
+@lru_cache(maxsize=50_000)
 def label_key(label: str) -> str:
     return " ".join(tokens(label[:LONGEST_TEXT]))
 
@@ -252,7 +256,6 @@ def _example_rules(have: _Known, target: Target) -> dict[str, Mask]:
     labels = [label_key(text) for text in (target.description, *examples.labels) if text]
     similar = process.cdist([name_key(target.name), *names], have.names, scorer=fuzz.ratio)
     alike = process.cdist(labels, have.labels, scorer=fuzz.token_sort_ratio, score_cutoff=90)
-    numbered = [*examples.numbered, squeeze(target.name)]
     has_word, number_fits, number_clash = np.zeros((3, len(have.names)), dtype=bool)
     if examples.words:
         has_word[:] = [not words.isdisjoint(examples.words) for words in have.words]
@@ -261,7 +264,8 @@ def _example_rules(have: _Known, target: Target) -> dict[str, Mask]:
         number_clash = ~number_fits & [bool(numbers) for numbers in have.numbers]
     return {
         "name_like": similar.max(axis=0) >= 75,
-        "name_seen": _among(have.names, names) | _among(have.full_names, numbered),
+        "name_same": _among(have.full_names, [squeeze(target.name)]),
+        "name_seen": _among(have.names, names) | _among(have.full_names, examples.numbered),
         "name_refused": _among(have.names, examples.refused),
         "label_seen": alike.any(axis=0),
         "word_seen": has_word,

@@ -33,6 +33,8 @@ LOG_ODDS: dict[Clause, float] = {
     ("in_range",): 1.0,
     ("unit_fits",): 0.8,
     ("name_like",): 0.4,
+    ("name_same", "~name_seen"): 0.8,
+    ("name_same", "~named", "~name_seen"): 8.0,
     ("name_seen",): 0.8,
     ("name_seen", "~named"): 1.0,
     ("name_seen", "~named", "~hinted"): 4.5,

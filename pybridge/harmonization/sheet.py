@@ -6,6 +6,7 @@ cell. So codes, and names that look like any of these, stand in double quotes.
 
 import re
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any
 
 from pybridge.core.data import as_frame, find_column
@@ -13,7 +14,7 @@ from pybridge.core.errors import InputError, listing
 from pybridge.harmonization.codings import UNKNOWN, kind_of
 from pybridge.harmonization.knowledge import KINDS, Concept, concepts, keys, missing_words, squeeze
 from pybridge.harmonization.profiles import Variable
-from pybridge.harmonization.proposals import Proposal, propose
+from pybridge.harmonization.proposals import Proposal, propose, with_kind
 from pybridge.harmonization.targets import Target, text_column
 from pybridge.harmonization.units import Line, conversion
 from pybridge.harmonization.values import value_key
@@ -47,6 +48,7 @@ def _item(text: str) -> str:
 
 def sheet_row(source: str, target: Target, variable: Variable | None) -> dict[str, Any]:
     """The cells that propose `variable` for `target`; with None, cells for a person to fill in."""
+    target = with_kind(target, variable) if variable else target
     kind = kind_of(target)
     proposal = propose(variable, target) if variable else Proposal()
     return {
@@ -92,7 +94,13 @@ class Step:
 
 def confirmed_rows(mapping: Any) -> list[dict[str, str]]:
     """The cells of each confirmed row that names a variable."""
-    frame = as_frame(mapping, "mapping")
+    spelled = {squeeze(name): name for name in COLUMNS}
+    frame = as_frame(mapping, "mapping").rename(columns=lambda c: spelled.get(squeeze(str(c)), c))
+    unread = [str(name) for name in frame.columns if name not in COLUMNS]
+    for name in ("unit", "target_unit", "recode", "missing"):
+        # A misspelt heading would leave the values unconverted without a word.
+        if name not in frame.columns and (near := get_close_matches(name, unread, 1, 0.65)):
+            raise InputError(f"The mapping sheet has a column {near[0]!r}. Call it {name!r}.")
     if find_column(frame, "confirmed") is None:
         raise InputError(
             "The mapping sheet has no column 'confirmed'. Add it, and put yes in the rows to apply."

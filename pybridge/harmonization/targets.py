@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import pandas as pd
@@ -99,6 +99,7 @@ class Target:
         return usual + [(min(m / 1.4, m * 1.4), max(m / 1.4, m * 1.4)) for m in new]
 
 
+@lru_cache(maxsize=50_000)
 def numbers_in(text: str) -> frozenset[str]:
     return frozenset(token.lstrip("0") for token in tokens(text) if token.isdigit())
 

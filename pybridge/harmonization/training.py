@@ -1,6 +1,5 @@
 """Training a matcher on labelled cohorts, and reading a saved one."""
 
-import warnings
 from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from pybridge.bridge.backend import resolve_backend
-from pybridge.core.errors import InputError, PybridgeWarning, listing
+from pybridge.core.errors import InputError, listing
 from pybridge.core.files import PathLike
 from pybridge.core.options import one_of, whole_number
 from pybridge.core.resampling import resolve_seed
@@ -60,11 +59,6 @@ def train_matcher(
     construction = [cohort for cohort in given if cohort.name not in held]
     if not any(cohort.is_match.any() for cohort in construction):
         raise InputError("No match is left to learn from. Name fewer cohorts in validation.")
-    if bare := [cohort.name for cohort in given if not cohort.is_match.any()]:
-        doubt = (
-            f"truth has no match in {listing(bare)}, so none of the targets is taken to be there."
-        )
-        warnings.warn(doubt, PybridgeWarning, stacklevel=2)
 
     matcher: Matcher
     if preset == "paper":

@@ -1,5 +1,6 @@
 """Labelled cohorts: which variable is which target, and how well a matcher's scores agree."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pybridge.core.data import Floats, Mask, as_frame, find_column, missing_columns
-from pybridge.core.errors import InputError, listing
+from pybridge.core.errors import InputError, PybridgeWarning, listing
 from pybridge.harmonization.cohorts import profiles_of
 from pybridge.harmonization.profiles import Variable
 from pybridge.harmonization.targets import Target, text_column
@@ -52,6 +53,9 @@ def labelled(cohorts: Any, truth: Any, targets: Sequence[Target], labels: Any) -
             f"{listing(dict.fromkeys(datasets), 4)} and the targets "
             f"{listing(dict.fromkeys(wanted), 4)}."
         )
+    if absent := [cohort.name for cohort in found if cohort.name not in datasets]:
+        doubt = f"truth has no row for {listing(absent)}, so no target is taken to be there."
+        warnings.warn(doubt, PybridgeWarning, stacklevel=3)
     return found
 
 

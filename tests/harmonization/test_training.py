@@ -13,7 +13,6 @@ from pybridge.harmonization.targets import Target
 from pybridge.harmonization.truth import accuracy
 from pybridge.logic.tree import Tree
 
-pytestmark = pytest.mark.filterwarnings("ignore:truth has no match")
 GIVEN = simulate_cohorts(np.random.default_rng(3), 12)
 HELD = ["cohort10", "cohort11", "cohort12"]
 SBP = GIVEN | {"targets": GIVEN["targets"].query("target == 'sbp'")}
@@ -95,6 +94,11 @@ def test_validation_cohorts_profiles_and_order_do_not_change_the_trees(bagged):
         {name: GIVEN["cohorts"][name] for name in HELD}, GIVEN["truth"], GIVEN["labels"]
     )
     assert scored.equals(bagged.tidy().query("sample == 'validation'").reset_index(drop=True))
+
+
+def test_a_cohort_that_truth_never_mentions_is_pointed_out(bagged):
+    with pytest.warns(pb.PybridgeWarning, match="no row for 'typo'"):
+        bagged.evaluate(GIVEN["cohorts"] | {"typo": {"age": [1]}}, GIVEN["truth"])
 
 
 def test_one_cohort_is_enough_but_is_not_cross_validated():

@@ -4,7 +4,7 @@ import re
 import tomllib
 import unicodedata
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ def tokens(text: str) -> list[str]:
     return [token.lower() for token in _TOKEN.findall(text.translate(_SIGNS))]
 
 
+@lru_cache(maxsize=50_000)
 def squeeze(text: str) -> str:
     """One key for all the spellings of a phrase: "HbA1c", "hba1c" and "hb_a1c" alike."""
     return "".join(tokens(text))
