@@ -8,20 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from pybridge.aggregation import twins
+from pybridge.aggregation.twins import PCA, PLS, REGRESSION, RIDGE, STACKED, STEPWISE
 from pybridge.bridge.twin import Twin
 from pybridge.core.data import Floats, Mask
 from pybridge.core.link import expit
 from pybridge.performance.auc import auc
 from pybridge.performance.calibration import calibration_intercept, calibration_slope
 
-METHODS = {
-    "stacked": twins.STACKED,
-    "pca": twins.PCA,
-    "pls": twins.PLS,
-    "aic": twins.STEPWISE,
-    "ridge": twins.RIDGE,
-}
+METHODS = {"stacked": STACKED, "pca": PCA, "pls": PLS, "aic": STEPWISE, "ridge": RIDGE}
 MEASURES = ("mse_risk", "mse_coef", "calibration_intercept", "calibration_slope", "auc")
 # Leaves two of each class outside any of three or more stratified folds, as glmnet demands.
 LEAST_PER_CLASS = 3
@@ -44,7 +38,7 @@ def compare_methods(
     Each existing population has the predictors that its column of `uses` marks, and the local one
     has those that any model uses. Each vector of `folds` covers the first rows of `training`.
     """
-    candidates = uses.any(axis=1)
+    candidates = uses.sum(axis=1) > 0
     published = _publish(existing, uses[candidates])
     values = np.full((len(folds), len(methods), 1 + len(MEASURES)), np.nan)
     for own_folds, rows in zip(folds, values, strict=True):
@@ -68,7 +62,7 @@ def _publish(existing: Sequence[Patients], uses: Mask) -> Floats | None:
     """The existing models as columns, the intercept first; None unless all of them exist."""
     published = np.zeros((1 + len(uses), len(existing)))
     for j, patients in enumerate(existing):
-        coef = _fit(twins.REGRESSION, patients["x"], patients["y"])
+        coef = _fit(REGRESSION, patients["x"], patients["y"])
         if coef is None:
             return None
         published[np.append(True, uses[:, j]), j] = coef

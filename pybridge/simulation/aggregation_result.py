@@ -21,6 +21,14 @@ PAPERS_FIGURES = ("calibration_intercept", "calibration_slope", "auc")
 # With fewer, even the extremes are a poor stand-in for the central 95%.
 LEAST_REPLICATES = 20
 UNDECIDED = "too few"
+SHOWN = {
+    "auc": "Mean AUC",
+    # A few models that are shrunk almost flat, with slopes in the hundreds, would rule the mean.
+    "calibration_slope_median": "Median calibration slope",
+    "calibration_intercept": "Mean calibration intercept",
+    "mse_risk": "MSE of the risks",
+    "mse_coef": "MSE of the coefficients",
+}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -105,10 +113,15 @@ class AggregationSimulation(Simulation):
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = {}
         if self._has_rivals:
-            for rate, cells in self.recommendations().groupby("event_rate", sort=False):
-                wide = cells.pivot(index="sigma", columns="n_train", values="recommendation")
-                tables[f"Recommendation at an event rate of {rate}"] = wide.add_prefix("n=")
-        tables |= {f"Mean {name}": self._wide(name) for name in reversed(self.study.measures)}
+            cells = self.recommendations().set_index(list(self.study.grid))
+            captions = {
+                "Recommendation": cells["recommendation"],
+                "Share of replicates in which stacking has a higher AUC than ridge": (
+                    cells["stacked_wins"] / cells["compared"]
+                ),
+            }
+            tables = {c: v.unstack().add_prefix("n=") for c, v in captions.items()}
+        tables |= {caption: self._wide(column) for column, caption in SHOWN.items()}
         tables |= self._failures()
         return tables | {"Range of a true coefficient across populations": self.heterogeneity()}
 

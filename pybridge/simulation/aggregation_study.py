@@ -73,7 +73,7 @@ class AggregationStudy(PopulationDesign):
     def inputs(self, seed: int, number: int) -> Iterator[dict[str, Any]]:
         """The arguments of `aggregation_compute.compare_methods`, for each event rate and σ."""
         world = Populations(self, seed, number)
-        candidates = world.uses.any(axis=1)
+        candidates = world.uses.sum(axis=1) > 0
         existing = [
             world.sample(EXISTING + j, self.n_existing, u) for j, u in enumerate(world.uses.T)
         ]

@@ -18,8 +18,13 @@ SYNTHESIS = {
     "mean": "mean (M1)",
     "best": "best (M3)",
 }
-AGGREGATION = {"stacked": "Stacking", "ridge": "Ridge", "pca": "PCA", "pls": "PLS", "aic": "AIC"}
-MARKERS = dict(zip(AGGREGATION, "osD^v", strict=True))
+AGGREGATION = {
+    "stacked": ("Stacking", colour(0), "o"),
+    "pca": ("PCA", colour(2), "D"),
+    "pls": ("PLS", colour(3), "^"),
+    "aic": ("AIC", colour(6), "v"),
+    "ridge": ("Ridge", colour(1), "s"),
+}
 MEASURES = {
     "mse_risk": "MSE of risks",
     "mse_coef": "MSE of coefficients",
@@ -28,6 +33,7 @@ MEASURES = {
     "auc": "AUC",
 }
 IDEAL = {"calibration_intercept": 0, "calibration_slope": 1}
+STEEPEST = 2.5
 
 
 def _grid(ax: Any, rows: int, columns: int, size: tuple[float, float], **options: Any) -> Any:
@@ -78,6 +84,8 @@ def synthesis_boxes(table: pd.DataFrame, ax: Any) -> Any:
         panel.set_xticks(
             range(len(correlations)), [f"{r:g}".replace("-", "−") for r in correlations]
         )
+        for border in np.arange(1, len(correlations)) - 0.5:
+            panel.axvline(border, color="0.88", linewidth=0.6)
         panel.set_title(scenario, loc="left", fontsize=10, fontweight="bold")
     for panel in grid[-1]:
         panel.set_xlabel("Correlation between blocks")
@@ -103,7 +111,7 @@ def aggregation_lines(table: pd.DataFrame, measures: Sequence[str], ax: Any) -> 
         panel.set_title(f"σ = {sigma:g}", fontsize=10)
     grid[-1, len(sigmas) // 2].set_xlabel("Training size")
     keys = {
-        "Calibration: median and central 95% of replicates."
+        f"Calibration: median and central 95% of replicates (slopes up to {STEEPEST})."
         if measure in IDEAL
         else "AUC and MSE: mean and 95% Monte Carlo interval."
         for measure in measures
@@ -114,7 +122,7 @@ def aggregation_lines(table: pd.DataFrame, measures: Sequence[str], ax: Any) -> 
 def _lines(panel: Any, cell: pd.DataFrame, measure: str) -> dict[str, Any]:
     handles, count = {}, cell["method"].nunique()
     for place, (method, own) in enumerate(cell.groupby("method", sort=False)):
-        values, name = own.groupby("n_train")[measure], str(method)
+        values = own.groupby("n_train")[measure]
         if measure in IDEAL:  # A model that is shrunk almost flat has a slope in the hundreds.
             low, middle, high = (values.quantile(q) for q in (0.025, 0.5, 0.975))
         else:
@@ -122,12 +130,12 @@ def _lines(panel: Any, cell: pd.DataFrame, measure: str) -> dict[str, Any]:
                 values.mean() + z * values.sem().fillna(0) for z in (-1.96, 0, 1.96)
             )
         x = np.arange(len(middle)) + (place - (count - 1) / 2) * 0.14
-        tint = colour(list(AGGREGATION).index(name))
+        label, tint, marker = AGGREGATION[str(method)]
         panel.vlines(x, low, high, color=tint, linewidth=0.6)
-        style = {"marker": MARKERS[name], "markersize": 2.8, "linewidth": 0.8}
-        handles[AGGREGATION[name]] = panel.plot(x, middle, color=tint, **style)[0]
+        style = {"marker": marker, "markersize": 2.8, "linewidth": 0.8}
+        handles[label] = panel.plot(x, middle, color=tint, **style)[0]
     if measure in IDEAL:
         panel.axhline(IDEAL[measure], **GUIDE)
     if measure == "calibration_slope":
-        panel.set_ylim(0, 2.5)
+        panel.set_ylim(0, STEEPEST)
     return handles

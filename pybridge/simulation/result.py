@@ -34,11 +34,15 @@ class Simulation(Result):
         return pd.DataFrame(self.study.rows(), columns=[*self.study.grid, "method"])
 
     def tidy(self) -> pd.DataFrame:
-        """A row per cell and method: each measure's mean, its Monte Carlo standard error (`_mcse`)
-        and its SD between replicates (`_sd`), over the replicates that have it.
+        """A row per cell and method: each measure's mean, its Monte Carlo standard error (`_mcse`),
+        and its `_sd` and `_median`, all over the replicates that have it.
 
         Of the `replicates`, `failed` have no fit, and `undefined` have one that lacks some measure.
         """
+        return self._means.copy()
+
+    @cached_property
+    def _means(self) -> pd.DataFrame:
         exists, measures = self.values[..., 0] == 1, self.values[..., 1:]
         columns = {
             "replicates": len(exists),
@@ -47,11 +51,8 @@ class Simulation(Result):
         }
         for j, name in enumerate(self.study.measures):
             values = pd.DataFrame(measures[..., j])
-            columns |= {
-                name: values.mean(),
-                f"{name}_mcse": values.sem(),
-                f"{name}_sd": values.std(),
-            }
+            spread = {"mcse": values.sem(), "sd": values.std(), "median": values.median()}
+            columns |= {name: values.mean()} | {f"{name}_{k}": v for k, v in spread.items()}
         return self._labels.assign(**columns)
 
     def replicates(self) -> pd.DataFrame:
@@ -65,9 +66,8 @@ class Simulation(Result):
 
     def _wide(self, column: str) -> pd.DataFrame:
         """A column of `tidy()`, with a row per cell and a column per method."""
-        table = self.tidy()
-        wide = table.pivot(index=list(self.study.grid), columns="method", values=column)
-        return wide[table["method"].unique()].rename_axis(columns=None)
+        wide = self._means.pivot(index=list(self.study.grid), columns="method", values=column)
+        return wide[self._means["method"].unique()].rename_axis(columns=None)
 
     def _failures(self) -> dict[str, pd.DataFrame]:
         """Tables of the cells that have any."""

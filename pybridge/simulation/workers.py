@@ -14,7 +14,7 @@ from pybridge.simulation.study import Finished
 Job = Callable[[int], Finished]
 Results = Generator[Finished, None, None]
 CONNECT_SECONDS = 10
-_RESUME = "perhaps for lack of memory. A run that has a checkpoint resumes where it stopped."
+_RESUME = "A run that has a checkpoint resumes where it stopped."
 
 
 def on_cores(job: Job, numbers: Sequence[int], n_jobs: int) -> Results:
@@ -32,7 +32,9 @@ def on_cores(job: Job, numbers: Sequence[int], n_jobs: int) -> Results:
         try:
             yield from parallel(map(joblib.delayed(job), numbers))
         except BrokenExecutor as error:
-            raise PybridgeError(f"A worker process died, {_RESUME}") from error
+            raise PybridgeError(
+                f"A worker process died, perhaps for lack of memory. {_RESUME}"
+            ) from error
 
 
 def on_cluster(job: Job, numbers: Sequence[int], scheduler: Any) -> Results:
@@ -56,9 +58,9 @@ def on_cluster(job: Job, numbers: Sequence[int], scheduler: Any) -> Results:
                 yield future.result()
                 future.release()
         except distributed.KilledWorker as error:
-            raise PybridgeError(f"One replicate killed several workers, {_RESUME}") from error
+            raise PybridgeError(f"Several workers died on the same replicate. {_RESUME}") from error
         except CancelledError as error:
-            raise PybridgeError(f"The cluster was lost, {_RESUME}") from error
+            raise PybridgeError(f"The cluster was lost. {_RESUME}") from error
 
 
 def _connect(address: str) -> Any:

@@ -147,7 +147,7 @@ def test_the_rule_of_recommendation(gain, slopes, count, verdict):
 
 def test_recommendations_need_both_rivals():
     result = aggregation(1, methods="pca")
-    assert "Mean auc" in result.summary()
+    assert "Mean AUC" in result.summary()
     with pytest.raises(pb.InputError, match="run both"):
         result.recommendations()
 

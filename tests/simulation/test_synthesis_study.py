@@ -32,7 +32,7 @@ def test_the_default_grid_has_a_row_per_cell_and_method():
     table = pb.simulate("synthesis", 1).tidy()
     assert list(table.columns) == [
         *["scenario", "correlation", "method", "replicates", "failed", "undefined"],
-        *["auc", "auc_mcse", "auc_sd"],
+        *["auc", "auc_mcse", "auc_sd", "auc_median"],
     ]
     assert not table.duplicated(["scenario", "correlation", "method"]).any()
     counts = table.groupby("scenario").size() / 5 - 4
@@ -75,6 +75,7 @@ def test_the_table_summarises_the_replicates():
     cells = result.replicates().groupby(["correlation", "method"], sort=False)["auc"]
     table = result.tidy()
     np.testing.assert_allclose(table["auc"], cells.mean())
+    np.testing.assert_allclose(table["auc_median"], cells.median())
     np.testing.assert_allclose(table["auc_sd"], cells.std())
     np.testing.assert_allclose(table["auc_mcse"], cells.std() / np.sqrt(5))
 

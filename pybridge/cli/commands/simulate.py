@@ -84,8 +84,8 @@ def simulate(
 
     def run(backend: str | None) -> Any:
         folder = checkpoint / str(backend) if checkpoint and has_two_runs else checkpoint
-        shown = None if progress else False
-        where = {"checkpoint": folder, "scheduler": scheduler, "progress": shown}
+        where: dict[str, Any] = {"checkpoint": folder, "scheduler": scheduler}
+        where["progress"] = None if progress else False
         result = pb.simulate(study, replicates, seed, jobs, backend=backend, **where, **design)
         if save_replicates and not (has_two_runs and backend == "r"):
             pb.write_table(result.replicates(), save_replicates)
