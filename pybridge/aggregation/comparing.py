@@ -72,7 +72,7 @@ def compare(
     """
     backend, seed, frame = resolve_backend(backend), resolve_seed(seed), as_frame(data)
     whole_number("folds", folds, 3, MAX_FOLDS)
-    whole_number("repeats", repeats, 1, 1000)
+    whole_number("repeats", repeats, 2, 1000)
     if n_jobs != -1:
         whole_number("n_jobs, unless -1 for all cores,", n_jobs)
     kinds, notes = _kinds(strategies, backend)
@@ -111,7 +111,7 @@ def compare(
     scores_only = np.array(
         [k == "published" and published[m].intercept is None for k, m in entries]
     )
-    table, difference_se = pool_repeats(found, names, families, scores_only)
+    table, difference_se = pool_repeats(found, names, families, scores_only, n_folds)
     failed = table["failed"].to_numpy() > 0
     if not (usable := ~failed & ~scores_only).any():
         raise EstimationError(

@@ -19,18 +19,22 @@ MEASURES = ("auc", "calibration_intercept", "calibration_slope", "brier")
 
 
 def pool_repeats(
-    found: Output, names: list[str], families: list[str], scores_only: Mask
+    found: Output, names: list[str], families: list[str], scores_only: Mask, n_folds: int
 ) -> tuple[pd.DataFrame, Floats]:
     """A row per strategy, and the standard error of the difference of each pair of AUCs.
 
-    Repeats reuse the same patients, so they do not shrink a standard error: the variance is that of
-    one repeat, averaged, plus the variance between repeats.
+    Repeats reuse the same patients, so they do not shrink a standard error: it starts from the
+    variance of one repeat. That treats each fold's model as given, and so counts only half of the
+    noise from one patient training the model that scores another. Repeats differ in the one pair in
+    K that shares a fold, so the missing half is about (K − 1)/2 times the variance between them;
+    one more of it covers the draw of the folds.
     """
+    between = (n_folds + 1) / 2
     estimates = np.ma.masked_invalid(found["estimates"])
     estimates[scores_only, 1:] = np.ma.masked
     within = np.ma.masked_invalid(found["variances"]).mean(axis=-1)
     mean = estimates.mean(axis=-1).filled(np.nan)
-    se = np.sqrt((within + estimates.var(axis=-1)).filled(np.nan))
+    se = np.sqrt((within + between * estimates.var(axis=-1, ddof=1)).filled(np.nan))
     margin = normal_quantile(0.95) * np.where(se > 0, se, np.nan)
     columns: dict[str, Any] = {"family": families}
     for k, name in enumerate(MEASURES):
@@ -43,7 +47,8 @@ def pool_repeats(
 
     areas = found["estimates"][:, 0]
     deviations = areas - areas.mean(axis=1, keepdims=True)
-    covariance = found["covariance"].mean(axis=-1) + deviations @ deviations.T / areas.shape[1]
+    covariance = found["covariance"].mean(axis=-1)
+    covariance += between * deviations @ deviations.T / (areas.shape[1] - 1)
     spread = covariance.diagonal()[:, None] + covariance.diagonal() - 2 * covariance
     return pd.DataFrame(columns, pd.Index(names, name="strategy")), np.sqrt(spread.clip(min=0))
 

@@ -38,7 +38,7 @@ def component_notes(found: Output, asked: Any, stops_on_p: bool) -> list[str]:
         )
     if failed := int(found.number("failed_folds")):
         notes.append(
-            f"In {failed} folds of the cross-validation some fit did not exist (separation). A "
+            f"In {failed} of the folds some fit did not exist (separation). A "
             "number of components that failed was not considered; a fold with no fit was left out."
         )
     return notes

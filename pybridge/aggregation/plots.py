@@ -34,11 +34,14 @@ def weights(values: pd.Series, ax: Any) -> Any:
     return ax
 
 
-def coefficients(table: pd.DataFrame, ax: Any) -> Any:
+def coefficients(table: pd.DataFrame, ax: Any, published: Any = None) -> Any:
     ax = axes(ax, (5.5, _height(len(table))))
     rows = np.arange(len(table))
     ax.hlines(rows, table["lower"], table["upper"], color=colour(0))
-    ax.plot(table["estimate"], rows, "o", color=colour(0), markersize=4)
+    ax.plot(table["estimate"], rows, "o", color=colour(0), markersize=4, label="Updated")
+    if published is not None:
+        ax.plot(published, rows, "o", color=colour(1), fillstyle="none", label="Published")
+        ax.legend(frameon=False, ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
     ax.axvline(0, **GUIDE)
     _label_rows(ax, table.index)
     interval = " (95% interval)" if table["lower"].notna().any() else ""

@@ -66,7 +66,8 @@ def recommend(table: pd.DataFrame, difference_se: Floats) -> Verdict:
     both = "both are well calibrated" if calibrated[first] else "no strategy is well calibrated"
     if calibrated[first] != calibrated[second]:
         fault = _fault(table.iloc[second])
-        why = f"Use {name}: it is well calibrated and {other} is not ({fault})."
+        why = f"Use {name}: it is well calibrated and {other} is not ({fault})"
+        why += f", although its AUC is lower ({aucs})." if -gap > half else "."
     elif beats(first, second):
         why = f"Use {name} rather than {other}: {both}, and its AUC is higher ({aucs})."
     else:

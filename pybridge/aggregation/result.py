@@ -128,6 +128,10 @@ class Update(Fitted):
         fitted = {} if self.method == "refit" else {"Fitted parameters": self.parameters}
         return fitted | {"Coefficients": table}
 
+    def plot(self, ax: Any = None) -> Any:
+        """The updated coefficients beside the published ones."""
+        return plots.coefficients(self.tidy().iloc[1:], ax, self.published.per_term("coef"))
+
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Aggregation(Fitted):

@@ -24,7 +24,7 @@ def compare(
         ),
     ] = None,
     folds: Annotated[int, typer.Option(help="How many folds.")] = 10,
-    repeats: Annotated[int, typer.Option(help="How often to draw them.")] = 5,
+    repeats: Annotated[int, typer.Option(help="How often to draw them; at least twice.")] = 5,
     seed: Seed = 0,
     event: Event = None,
     jobs: Jobs = -1,

@@ -1,0 +1,144 @@
+"""Aggregation and PLS logistic regression as scikit-learn classifiers."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+
+from pybridge.aggregation import aggregate, redevelop
+from pybridge.aggregation.redeveloping import numbered
+from pybridge.aggregation.result import Fitted
+from pybridge.core.data import Floats, as_frame, vectors
+from pybridge.core.design import Design
+from pybridge.core.errors import InputError
+from pybridge.core.link import expit
+from pybridge.core.model import Model
+
+
+class _ModelClassifier(ClassifierMixin, BaseEstimator):
+    """A table keeps its names and categories; an array's columns are called x1, x2, …
+
+    `classes_[1]` is the event. `model_` is the fitted `Model`, and `result_` the full result.
+    """
+
+    def _fit_model(self, frame: pd.DataFrame, y: Any, **options: Any) -> Fitted:
+        raise NotImplementedError
+
+    def _table(self, X: Any, reset: bool) -> pd.DataFrame:
+        if hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns):
+            validate_data(self, X, reset=reset, skip_check_array=True)
+            if hasattr(self, "feature_names_in_"):
+                return as_frame(X)
+        least = 2 if reset else 1
+        frame = numbered(validate_data(self, X, reset=reset, ensure_min_samples=least))
+        return frame.set_axis(getattr(self, "feature_names_in_", frame.columns), axis="columns")
+
+    def fit(self, X: Any, y: Any) -> Self:
+        if isinstance(X, pd.DataFrame) and isinstance(y, pd.Series):
+            vectors({"X": X, "y": y})
+        y = validate_data(self, y=y)
+        frame = self._table(X, reset=True)
+        check_consistent_length(frame, y)
+        check_classification_targets(y)
+        self.classes_, event = np.unique(y, return_inverse=True)
+        if len(self.classes_) != 2:
+            raise InputError(
+                f"Only binary classification is supported. y has {len(self.classes_)} class(es)."
+            )
+        options = self.get_params(deep=False)
+        options["seed"] = options.pop("random_state")
+        self.result_ = self._fit_model(frame, event, **options)
+        self.model_ = self.result_.model
+        return self
+
+    def decision_function(self, X: Any) -> Floats:
+        check_is_fitted(self, "model_")
+        eta = self.model_.linear_predictor(self._table(X, reset=False))
+        if (lacking := np.isnan(eta)).any():  # `predict` would call such a row a non-event.
+            raise InputError(
+                f"X has missing values (NaN), first in row {lacking.argmax() + 1}. Impute them, or "
+                "use model_.predict, which gives NaN for such rows."
+            )
+        return eta
+
+    def predict_proba(self, X: Any) -> Floats:
+        eta = self.decision_function(X)
+        return np.column_stack([expit(-eta), expit(eta)])
+
+    def predict(self, X: Any) -> Any:
+        is_event = self.decision_function(X) > 0
+        return self.classes_[is_event.astype(int)]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+
+class AggregationClassifier(_ModelClassifier):
+    """`pb.aggregate`. Without `models`, each column of X is taken as one model's linear predictor.
+
+    >>> X = pd.DataFrame({"age": [30, 40, 50, 60, 70, 80]})
+    >>> fitted = AggregationClassifier([Model({"age": 0.05}, -3.0)]).fit(X, [0, 0, 1, 0, 1, 1])
+    >>> fitted.predict(X).tolist()
+    [0, 0, 0, 1, 1, 1]
+    """
+
+    def __init__(
+        self,
+        models: Any = None,
+        method: str = "stacked",
+        nonnegative: bool = True,
+        n_components: int | str | None = None,
+        p_stop: float | None = None,
+        sparse: bool = False,
+        folds: int = 10,
+        random_state: int | None = 0,
+        backend: str | None = None,
+    ) -> None:
+        self.models = models
+        self.method = method
+        self.nonnegative = nonnegative
+        self.n_components = n_components
+        self.p_stop = p_stop
+        self.sparse = sparse
+        self.folds = folds
+        self.random_state = random_state
+        self.backend = backend
+
+    def _fit_model(self, frame: pd.DataFrame, y: Any, **options: Any) -> Fitted:
+        if options["models"] is None:
+            terms = Design.from_predictors(frame, frame.columns.tolist()).terms
+            options["models"] = [Model({term: 1.0}, 0.0, term) for term in terms]
+        return aggregate(data=frame, outcome=y, **options)
+
+
+class PLSLogisticRegression(_ModelClassifier):
+    """`pb.redevelop(method="pls")` on all columns of X.
+
+    >>> X = [[1, 30], [2, 10], [3, 50], [4, 20], [5, 60], [6, 20], [7, 40]]
+    >>> PLSLogisticRegression(n_components=1).fit(X, [0, 0, 1, 0, 0, 1, 1]).model_.terms
+    ('x1', 'x2')
+    """
+
+    def __init__(
+        self,
+        n_components: int | str = "aic",
+        p_stop: float | None = None,
+        sparse: bool = False,
+        folds: int = 10,
+        random_state: int | None = 0,
+        backend: str | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.p_stop = p_stop
+        self.sparse = sparse
+        self.folds = folds
+        self.random_state = random_state
+        self.backend = backend
+
+    def _fit_model(self, frame: pd.DataFrame, y: Any, **options: Any) -> Fitted:
+        return redevelop(frame, y, frame.columns.tolist(), "pls", **options)
