@@ -97,6 +97,8 @@ def _restore(entry: dict[str, Any]) -> Variable:
         for field in fields(Variable)
         if isinstance(field.type, type) and field.type in (str, int, float, bool)
     }
+    if plain["type"] not in ("number", "text", "date", "empty") or entry["name"] is None:
+        raise ValueError(f"the variable {entry['name']!r} has the type {plain['type']!r}")
     levels = tuple((str(code), str(label)) for code, label in entry["levels"])
     return Variable(**plain, levels=levels, missing_codes=tuple(map(str, entry["missing_codes"])))
 
