@@ -70,6 +70,7 @@ def simulated_tasks(preset, replicates, seed):
 def with_way(table):
     room = table["ceiling"] - table["paper"]
     ways = {f"{name}_way": (table[name] - table["paper"]) / room for name in ("pooled", "bare")}
+    ways = {name: way.where(room > 0) for name, way in ways.items()}
     return table.assign(**ways)[[*COLUMNS, *ways, *table.columns.difference(COLUMNS)]]
 
 

@@ -45,7 +45,7 @@ def correlations(local: Local, slopes: Floats, coef: Floats) -> Floats:
 def project(local: Local, studies: Studies, reduced: Mask) -> Floats:
     """The slopes, with those of each `reduced` study replaced by the ones that its class means and
     SDs imply for the terms left to it; NaN if the local correlations contradict them."""
-    slopes, shares = studies.slopes.copy(), np.nan_to_num(studies.share, nan=0.5)
+    slopes, shares = studies.slopes.copy(), studies.mix
     for k in np.flatnonzero(reduced):
         terms = studies.reported[:, k]
         sd = np.sqrt(studies.variance(shares)[terms, k])

@@ -3,6 +3,7 @@
 import shlex
 from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -45,7 +46,7 @@ def demo_data(seed: int | None = 0) -> tuple[list[Model], pd.DataFrame]:
     reported = np.column_stack([np.isin(list(EFFECTS), terms) for *_, terms in CENTRES.values()])
     studies = publish(samples, reported)
     # Rounded, as in a paper.
-    printed = {
+    printed: dict[str, Any] = {
         key: np.round(values, 3 if key == "auc" else 4)
         for key, values in studies._asdict().items()
         if key != "reported"
@@ -81,17 +82,23 @@ class Demo(Synthesis):
     """A synthesis in brief, scored on the outcomes that only a simulation can supply."""
 
     scores: pd.DataFrame
-    folder: Path | None = None
+    folder: Path | None
 
     @classmethod
-    def scored(cls, result: Synthesis, models: list[Model], cohort: pd.DataFrame) -> "Demo":
+    def scored(
+        cls, result: Synthesis, models: list[Model], cohort: pd.DataFrame, folder: Path | None
+    ) -> "Demo":
         y = cohort["y"].to_numpy(float)
         named = {model.name: model for model in models} | {"Combined": result.model}
         scores = pd.DataFrame(
             {"auc": [auc(y, model.linear_predictor(cohort)) for model in named.values()]},
             pd.Index(list(named), name="model"),
         )
-        return cls(**{f.name: getattr(result, f.name) for f in fields(result)}, scores=scores)
+        return cls(
+            **{f.name: getattr(result, f.name) for f in fields(result)},
+            scores=scores,
+            folder=folder,
+        )
 
     @property
     def title(self) -> str:

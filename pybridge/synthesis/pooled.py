@@ -40,28 +40,33 @@ class LeastSquares:
         self.parts = parts
         self.precisions = [np.linalg.inv(part.noise + more * part.inverse) for part, more in pairs]
         self.pulls = [part.design.T @ w for part, w in zip(parts, self.precisions, strict=True)]
-        pulled = list(zip(self.pulls, parts, strict=True))
-        self.information = np.sum([pull @ part.design for pull, part in pulled], axis=0)
+        self.information = np.hstack(self.pulls) @ np.vstack([part.design for part in parts])
         self.covariance = np.linalg.inv(self.information)
-        score = np.sum([pull @ part.observed for pull, part in pulled], axis=0)
+        score = np.hstack(self.pulls) @ np.concatenate([part.observed for part in parts])
         self.estimate = np.linalg.solve(self.information, score)
 
     def heterogeneity(self) -> float:
         """The further multiple of R_JJ⁻¹ that the studies' disagreement calls for, by moments."""
         freedom = sum(len(part.observed) for part in self.parts) - len(self.estimate)
-        scatter = slope = 0.0
-        for part, precision, pull in zip(self.parts, self.precisions, self.pulls, strict=True):
+        scatter = 0.0
+        for part, precision in zip(self.parts, self.precisions, strict=True):
             residual = part.observed - part.design @ self.estimate
-            scatter += residual @ precision @ residual
-            slope += np.sum((precision - pull.T @ self.covariance @ pull) * part.inverse)
-        return (scatter - freedom) / slope if scatter > freedom > 0 else 0.0
+            scatter += float(residual @ precision @ residual)
+        if not scatter > freedom > 0:
+            return 0.0
+        slope = sum(
+            np.vdot(precision - pull.T @ self.covariance @ pull, part.inverse)
+            for part, precision, pull in zip(self.parts, self.precisions, self.pulls, strict=True)
+        )
+        return (scatter - freedom) / float(slope)
 
 
 def fit_pooled(local: Local, studies: Studies) -> Fit:
     """Terms that are constant locally cannot be pooled in this way, and get their plain mean."""
     plain, varies = fit_mean(local, studies), local.sd > 0
-    useful = studies.reported[varies].any(axis=0)
-    local, studies = local.select(varies), studies.select(varies, useful)
+    useful = studies.reported[varies].sum(axis=0) > 0
+    if not varies.all():
+        local, studies = local.select(varies), studies.select(varies, useful)
     if (studies.slopes == studies.slopes[:, :1]).all():  # One model: there is nothing to pool.
         return Fit(plain.coef, plain.respond)
 
@@ -73,12 +78,14 @@ def fit_pooled(local: Local, studies: Studies) -> Fit:
 
     # Where a study's correlations differ from the local ones, so does what its slopes pick up of
     # the terms that it omits.
-    pilot = LeastSquares(parts, np.zeros(len(parts))).estimate
-    difference = correlation @ pilot
+    fit = LeastSquares(parts, np.zeros(len(parts)))
+    pilot, difference = fit.estimate, correlation @ fit.estimate
     omitted = np.array([difference @ pilot - difference[p.terms] @ p.design @ pilot for p in parts])
     extra = mismatch * np.maximum(omitted, 0)
-    heterogeneity = LeastSquares(parts, extra).heterogeneity()
-    fit = LeastSquares(parts, extra + heterogeneity)
+    if extra.any():
+        fit = LeastSquares(parts, extra)
+    if heterogeneity := fit.heterogeneity():
+        fit = LeastSquares(parts, extra + heterogeneity)
     mean = shrink(fit.estimate, fit.information, correlation)
 
     within = 1 - q * local.score_variances(
@@ -137,7 +144,8 @@ def _projections(
     for k, (part, size) in enumerate(zip(parts, sizes, strict=True)):
         # A standard error adjusts its term's precision only as far as the term is free of the
         # others, since that of a collinear term tells of the collinearity and not of the term.
-        gains = np.nan_to_num(implied[k] - np.log(size)) / np.maximum(part.inverse.diagonal(), 1)
+        gains = np.where(np.isnan(implied[k]), 0, implied[k] - np.log(size))
+        gains /= np.maximum(part.inverse.diagonal(), 1)
         parts[k] = replace(part, noise=part.noise / size * np.exp(-np.add.outer(gains, gains) / 2))
     return parts, sizes
 
@@ -151,7 +159,7 @@ def _mismatch(local: Local, studies: Studies, score_variances: Floats, rows: Flo
     q = studies.outcome_variance
     separation = np.where(studies.reported, (studies.mean1 - studies.mean0) * studies.slopes, 0)
     within = separation.sum(axis=0)
-    of_terms = studies.variance(np.nan_to_num(studies.share, nan=0.5))
+    of_terms = studies.variance(studies.mix)
     theirs = np.vstack([of_terms, np.where(within > 0, within + q * within**2, np.nan)])
     ours = np.vstack([np.tile(local.sd[:, None] ** 2, len(rows)), score_variances])
     # Half the squared log ratio for small gaps, but bounded, so that no one term can dominate.

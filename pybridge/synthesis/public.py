@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pybridge.bridge.twin import Output
-from pybridge.core.data import Mask, Rows, as_frame, complete_rows
+from pybridge.core.data import Rows, as_frame, complete_rows
 from pybridge.core.errors import EstimationError, InputError, PybridgeWarning, listing
 from pybridge.core.modelset import align, model_on
 from pybridge.core.options import fraction, one_of
@@ -103,7 +103,7 @@ def synthesize(
     )
 
 
-def _named(labels: Any, chosen: Mask) -> str:
+def _named(labels: Any, chosen: Any) -> str:
     return listing(np.array(labels, dtype=object)[chosen])
 
 
@@ -158,6 +158,11 @@ def _notes(out: Output, chosen: Selection, shift: Shift, method: str) -> Iterato
         yield (
             "Collinear with earlier models in these data, which take the weight: "
             f"{_named(names, collinear)}."
+        )
+    if method != "auc" and (scores := np.isnan(chosen.studies.intercept)).any():
+        yield (
+            f"No intercept is given for {_named(names, scores)}. The coefficients were taken as "
+            "log odds ratios; if they are points, convert them first."
         )
     if method == "best" and (unrated := np.isnan(chosen.studies.auc)).any():
         yield f"No reported AUC, and so not a candidate: {_named(names, unrated)}."

@@ -1,6 +1,7 @@
 """Which of the given models enter a synthesis, and whether they suffice for the method."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -36,13 +37,15 @@ class Selection:
         return Selection(design, names, self.listed, studies, self.reduced[models], notes)
 
 
-def _where(labels: list[str] | tuple[str, ...], chosen: Mask) -> list[str]:
+def _where(labels: list[str] | tuple[str, ...], chosen: Any) -> list[str]:
     return [label for label, is_chosen in zip(labels, chosen, strict=True) if is_chosen]
 
 
 def select(models: ModelSet, frame: pd.DataFrame, missing_terms: str) -> Selection:
     nothing = np.zeros(len(models.models), dtype=bool)
     selection = Selection(models.design, models.names, models.names, Studies.of(models), nothing)
+    if (empty := models.reported.sum(axis=0) == 0).any():
+        raise InputError(f"{listing(_where(models.names, empty))} has no terms. Leave it out.")
     if lacking := models.design.lacking(frame):
         selection = _without_terms(selection, frame, lacking, missing_terms)
     return _without_duplicates(selection)
@@ -52,7 +55,7 @@ def _without_terms(
     given: Selection, frame: pd.DataFrame, lacking: list[str], missing_terms: str
 ) -> Selection:
     studies, absent = given.studies, np.isin(given.design.terms, lacking)
-    affected, left = studies.reported[absent].any(axis=0), studies.reported & ~absent[:, None]
+    affected, left = studies.reported[absent].sum(axis=0) > 0, studies.reported & ~absent[:, None]
     if missing_terms == "error":
         raise InputError(
             f"{missing_columns(frame, lacking)} To do without, pass missing_terms='project' or "

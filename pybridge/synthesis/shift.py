@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -38,16 +39,15 @@ class Shift:
     ) -> "Shift":
         """The assumption is about each class, so a study's are mixed at the local prevalence if
         that is known. One class stands in for the other if only one was published."""
-        share = np.nan_to_num(studies.share, nan=0.5) if prevalence is None else prevalence
+        share = studies.mix if prevalence is None else prevalence
         pairs = [("mean0", "mean1"), ("mean1", "mean0"), ("sd0", "sd1"), ("sd1", "sd0")]
         given = studies._asdict()
-        full = studies._replace(
-            **{a: np.where(np.isnan(given[a]), given[b], given[a]) for a, b in pairs}
-        )
+        given |= {a: np.where(np.isnan(given[a]), given[b], given[a]) for a, b in pairs}
+        full = Studies(**given)
         mean = share * full.mean1 + (1 - share) * full.mean0
         return cls(terms, names, local, mean, np.sqrt(full.variance(share)))
 
-    @property
+    @cached_property
     def gap(self) -> Floats:
         """The standardised mean difference, study minus local."""
         ours = self.local.sd[:, None] ** 2
@@ -73,7 +73,7 @@ class Shift:
             twofold = (factor > np.log(2)) & (alike > factor / 2) & (gap > 2.5) & ~is_age
             spread_alone = (np.abs(of_sds) > np.log(15)) & (self.sd > 0)
         # A share, however rare here or there, has no unit.
-        is_binary = np.isclose(sd**2 * (n - 1) / n, mean * (1 - mean), rtol=1e-6, atol=0)
+        is_binary = np.abs(sd**2 * (n - 1) / n - mean * (1 - mean)) < 1e-6 * sd**2
         is_share = is_binary & (self.mean >= 0) & (self.mean <= 1)
         return (fivefold | (gap > 10) | (twofold | spread_alone) & (n >= 30)) & (sd > 0) & ~is_share
 

@@ -45,6 +45,11 @@ class Studies(NamedTuple):
         return self.n_events / (self.n_events + self.n_nonevents)
 
     @property
+    def mix(self) -> Floats:
+        """`share`, or a half where it is unknown."""
+        return np.where(np.isnan(self.share), 0.5, self.share)
+
+    @property
     def size(self) -> Floats:
         """n₁n₀/(n₁ + n₀), to which a study's precision is proportional."""
         return self.share * self.n_nonevents
@@ -61,14 +66,14 @@ class Studies(NamedTuple):
         return share * self.sd1**2 + (1 - share) * self.sd0**2 + between
 
     def select(self, terms: Any = slice(None), studies: Any = slice(None)) -> "Studies":
-        return Studies(*((a[terms] if a.ndim == 2 else a)[..., studies] for a in self))
+        return Studies._make((a[terms] if a.ndim == 2 else a)[..., studies] for a in self)
 
     def models(self, terms: Sequence[str], names: Sequence[str]) -> list[Model]:
         """One model per study, from studies that published everything."""
         fields, labels = self._asdict(), np.array(terms, dtype=object)
 
         def model(k: int, has: Mask) -> Model:
-            by_term = {
+            by_term: dict[str, Any] = {
                 key: dict(zip(labels[has], fields[key][has, k], strict=True))
                 for key in ("slopes", *PER_TERM)
             }

@@ -68,7 +68,7 @@ def _errors(local: Local, studies: Studies, k: int, between: Any) -> tuple[Float
     slopes, means = np.zeros((2, len(terms), 3 * count + 1))
     of_slopes = np.hstack([root, np.sqrt(factor - 1) * root, np.sqrt(q) * standardised[:, None]])
     slopes[terms, : 2 * count + 1] = resized(of_slopes, 1 / unit, studies.se)
-    of_means = np.linalg.inv(root).T
+    of_means = np.linalg.inv(root).T.astype(float)
     means[terms, :count] = resized(of_means, unit, np.sqrt(difference_variances(studies)))
     means[terms, 2 * count + 1 :] = np.diag(np.sqrt(between * terms)[terms])
     return slopes, means
@@ -86,8 +86,9 @@ def leave_one_out(
     Both are NaN where the other studies do not suffice for the method."""
     cohort, published = Local(**local), Studies(**studies)
     without = np.zeros(published.slopes.shape)
-    for k, others in enumerate(~np.eye(without.shape[1], dtype=bool)):
-        terms = published.reported[:, others].any(axis=1)
+    for k in range(len(published.auc)):
+        others = np.arange(len(published.auc)) != k
+        terms = published.reported[:, others].sum(axis=1) > 0
         if terms.any():
             fit = combine(cohort.select(terms), published.select(terms, others), method, delta)
             without[terms, k] = scale_of(fit, prevalence) * fit.coef

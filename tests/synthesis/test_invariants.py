@@ -170,7 +170,9 @@ def test_bad_input_is_refused(data, options, message, backend):
         pb.synthesize(MODELS, data, **options, backend=backend)
 
 
-def test_too_many_terms_are_refused():
+def test_too_many_terms_or_none_are_refused():
+    with pytest.raises(pb.InputError, match="'empty' has no terms"):
+        pb.synthesize([*MODELS, pb.Model({}, -1.0, "empty")], COHORT)
     data = pd.DataFrame(np.eye(3, 1001)).add_prefix("x")
     with pytest.raises(pb.InputError, match="limit is 1,000"):
         pb.synthesize(pb.Model(dict.fromkeys(data, 0.1)), data)

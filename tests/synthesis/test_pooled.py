@@ -57,8 +57,9 @@ def test_it_keeps_up_with_the_mean_when_terms_are_powers_of_one_another():
 
 
 def test_coefficients_alone_beat_every_single_model():
-    combined = pb.synthesize(bare(MODELS), COHORT).model
-    assert area(combined, COHORT) > max(area(model, COHORT) for model in MODELS) + 0.015
+    result = pb.synthesize(bare(MODELS), COHORT)
+    assert any("if they are points" in note for note in result.notes)
+    assert area(result.model, COHORT) > max(area(model, COHORT) for model in MODELS) + 0.015
 
 
 def test_the_local_outcome_is_never_read():

@@ -32,7 +32,7 @@ def demo(
         result = pb.synthesize(
             models, cohort.drop(columns="y"), prevalence=PREVALENCE, backend=backend
         )
-        return replace(Demo.scored(result, models, cohort), seed=seed, folder=write)
+        return Demo.scored(replace(result, seed=seed), models, cohort, write)
 
     return Analysis(run, inputs=written)
 
