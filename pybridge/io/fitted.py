@@ -126,7 +126,8 @@ def _with_levels(model: Model, source: Any, exog: Floats) -> Model:
     ours = stack_columns(list(model.design.columns(frame).values()), len(frame))
     if len(ours) != len(exog):
         raise InputError("Its rows cannot be told apart. Refit it after data.reset_index().")
-    same = np.isclose(ours, exog, rtol=1e-9, atol=1e-12)
+    # Python counts a missing age as not over 65; here the term is missing too.
+    same = np.isclose(ours, exog, rtol=1e-9, atol=1e-12) | np.isnan(ours)
     if wrong := [term for j, term in enumerate(model.terms) if not same[:, j].all()]:
         raise InputError(f"Its terms {listing(wrong)} would mean something else here. {advice}")
     return replace(model, levels=dict(align(model, frame).design.levels))

@@ -7,7 +7,8 @@ from pybridge.core.errors import InputError, listing
 
 # Headers are compared in lower case, with only their letters and digits.
 _SPELLINGS = {
-    "model": "model modelname study name",
+    "model": "model modelname",
+    "study": "study name",
     "term": "term terms predictor predictors parameter covariate",
     "variable": "variable variables characteristic",
     "level": "level category",
@@ -24,6 +25,7 @@ _SPELLINGS = {
     "975 0975",
     "interval": "ci interval confidenceinterval",
     "auc": "auc auroc cstatistic cindex",
+    "n": "n nobs samplesize",
     "n_events": "nevents events",
     "n_nonevents": "nnonevents nonevents",
     **{key: key for key in ("mean0", "mean1", "sd0", "sd1")},
@@ -48,4 +50,6 @@ def roles(headers: Iterable[str]) -> tuple[dict[str, str], float]:
             )
         if role:
             found[role] = header
+    if "study" in found:
+        found.setdefault("model", found["study"])
     return found, confidence

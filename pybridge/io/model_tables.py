@@ -67,7 +67,10 @@ def _read_wide(cells: pd.DataFrame) -> list[Model]:
         coef: dict[str, Any] = {header: b for header, b in row if not math.isnan(b)}
         more = {key: coef.pop(key, None) for key in studies}
         is_row_number = labels == [""] and name.isdigit()
-        models.append(Model(coef, name=None if is_row_number else name or None, **more))
+        try:
+            models.append(Model(coef, name=None if is_row_number else name or None, **more))
+        except InputError as error:
+            raise InputError(f"Row {k + 1} under the header: {error}") from None
     return models
 
 
@@ -147,6 +150,9 @@ class _LongTable:
     def _rows(self) -> Iterator[_Row]:
         estimates, marks = self._estimates()
         summaries = {key: self.numbers(key) for key in (*PER_TERM, *PER_STUDY)}
+        if "n_events" in self.headers and "n_nonevents" not in self.headers:
+            sizes = zip(self.numbers("n"), summaries["n_events"], strict=True)
+            summaries["n_nonevents"] = [n - events for n, events in sizes]
         for i, ((term, level), scale) in enumerate(
             zip(self._terms(), self.text("scale"), strict=True)
         ):

@@ -108,8 +108,8 @@ def _entries(content: Any) -> Any:
     if content.get("format", FORMAT) != FORMAT:
         raise InputError(f"Its format is {listing([content['format']])}, not {FORMAT!r}.")
     version = content.get("version", VERSION)
-    if type(version) is not int or version < 1:
-        raise InputError(f"Its version must be a whole number, not {listing([version])}.")
+    if type(version) not in (int, float) or not version >= 1:
+        raise InputError(f"Its version must be a number from 1, not {listing([version])}.")
     if version > VERSION:
         raise InputError(
             f"It has version {version} of the format, and this pybridge reads up to version "

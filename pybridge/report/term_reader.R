@@ -10,10 +10,16 @@ term_reader <- function(data, stated = list()) {
     if (needed && !length(j)) fail("The data have no column '", name, "'.")
     j
   }
+  # The distinct values of a column, as text; an empty cell is missing.
+  distinct <- vector("list", ncol(data))
   cells <- function(j) {
-    text <- trimws(as.character(data[[j]]))
-    replace(text, is.na(data[[j]]) | text == "", NA)
+    if (is.null(distinct[[j]])) {
+      text <- trimws(as.character(unique(data[[j]])))
+      distinct[[j]] <<- replace(text, is.na(unique(data[[j]])) | text == "", NA)
+    }
+    distinct[[j]]
   }
+  by_row <- function(j, values) values[match(data[[j]], unique(data[[j]]))]
   known <- named <- compared <- vector("list", ncol(data))
   for (entry in stated) for (j in find(entry[1], FALSE)) known[[j]] <- entry[-1]
   is_missing <- logical(nrow(data))
@@ -26,27 +32,28 @@ term_reader <- function(data, stated = list()) {
     truth <- c(true = "1", yes = "1", "1" = "1", false = "0", no = "0", "0" = "0")
     number <- suppressWarnings(as.numeric(text))
     text <- ifelse(is.na(number), tolower(text), as.character(number))
-    is_yes_no <- all(tolower(unique(cells(j))) %in% c(names(truth), NA))
+    is_yes_no <- all(tolower(cells(j)) %in% c(names(truth), NA))
     if (is_yes_no) ifelse(text %in% names(truth), truth[text], text) else text
   }
-  has <- function(j, level) key(j, level) %in% key(j, c(unique(cells(j)), levels(data[[j]])))
+  has <- function(j, level) key(j, level) %in% key(j, c(cells(j), levels(data[[j]])))
   number <- function(name) {
     j <- find(name)
     x <- data[[j]]
     is_number[j] <<- TRUE
     if (!is.numeric(x) && !is.logical(x)) {
-      x <- utils::type.convert(sub("^(true|false)$", "\\U\\1", tolower(cells(j)), perl = TRUE),
-                               as.is = TRUE)
+      truth <- match(tolower(cells(j)), c("false", "true")) - 1
+      x <- suppressWarnings(ifelse(is.na(truth), as.numeric(cells(j)), truth))
+      if (any(is.na(x) & !is.na(cells(j)))) fail("The column '", name, "' holds text.")
+      x <- by_row(j, x)
     }
-    if (is.character(x)) fail("The column '", name, "' holds text.")
     is_missing <<- is_missing | is.na(x)
     as.numeric(x)
   }
   equals <- function(name, level) {
     j <- find(name)
     compared[[j]] <<- union(compared[[j]], level)
-    is_missing <<- is_missing | is.na(cells(j))
-    as.numeric(key(j, cells(j)) %in% key(j, level))
+    is_missing <<- is_missing | by_row(j, is.na(cells(j)))
+    by_row(j, as.numeric(key(j, cells(j)) %in% key(j, level)))
   }
   level <- function(name, level) {
     last <<- find(name)

@@ -132,6 +132,11 @@ def test_odds_ratios_with_intervals(read, text):
     assert model.intercept is None
 
 
+def test_a_study_may_give_its_size_in_place_of_its_non_events(read):
+    (model,) = read("study,model,term,coef,n,events\nSmith 2020,A,a,-1,100,20\n")
+    assert (model.name, model.n_events, model.n_nonevents) == ("A", 20, 80)
+
+
 def test_the_level_of_an_interval_is_read_from_its_header(read):
     assert read("term,OR (90% CI)\na,2 (1-4)\n")[0].se["a"] == pytest.approx(0.42140356)
 
@@ -195,7 +200,7 @@ def test_a_faulty_table_is_refused_by_name(read, text, message):
     [
         ('{"format": "pybridge-models", "version": 2, "models": []}', "version 2.*Upgrade"),
         ('{"format": "other"}', "format"),
-        ('{"version": "1"}', "whole number"),
+        ('{"version": "1"}', "number from 1"),
         ('{"coef": {"a": 1, "a": 2}}', "'a' is given twice"),
         ('{"coef": {"a": NaN}}', "finite"),
         ('[{"coef": {"a": 1}}, {"coef": {"a": 1}, "intercpt": 1}]', "Model 2 has 'intercpt'"),

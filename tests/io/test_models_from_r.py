@@ -1,5 +1,6 @@
 """Terms and fitted models against R's own predictions, with R run live."""
 
+import gzip
 import json
 
 import numpy as np
@@ -125,6 +126,7 @@ def test_the_names_of_coef_give_the_predictions_of_predict_glm(saved, call):
 
 
 @pytest.mark.parametrize("call", BY_NAME[:8] + BY_FILE)
+@pytest.mark.filterwarnings("ignore:.*taken as its reference")  # One row, for sex == "male".
 def test_a_saved_fit_gives_its_own_predictions(saved, call):
     (model,) = pb.read_models(saved(call, "rds"))
     expected = np.loadtxt(saved(call, "txt"))
@@ -188,9 +190,8 @@ def test_a_workspace_is_read_and_its_code_is_not_run(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.filterwarnings("ignore:Tag not implemented")
 def test_a_damaged_file_gives_a_model_or_an_error(saved, tmp_path):
-    import gzip
-
     whole = gzip.decompress(saved(SEVERAL, "rds").read_bytes())
     rng, refused = np.random.default_rng(0), 0
     for place in rng.integers(len(whole), size=12):
