@@ -40,8 +40,10 @@ countries = pb.read_data(asked.data / "owid_covid_2022-01-20.csv")
 result = pb.screen(countries, OUTCOME, PREDICTORS, engine=asked.engine)
 print(result.summary())
 
-name, fit = next(iter(result.groups.items()))
-print(f"\nThe countries by {name}:")
+# The development index is one of five near copies, any of which may lead their cluster.
+index = "human_development_index"
+fit = pb.isotonic(countries[index], countries[OUTCOME], max_groups="cv", min_size=10)
+print(f"\n{fit.summary()}\n\nThe countries by group:")
 for number, members in countries["location"].groupby(fit.assign(countries)):
     print(f"{number:.0f}: {', '.join(members)}")
 

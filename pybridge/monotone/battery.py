@@ -67,7 +67,7 @@ def cohort(rng: np.random.Generator, family: str, n: int | None = None) -> dict[
     return {"data": data, "outcome": "y"}
 
 
-_ISOTONIC = {
+_ISOTONIC: dict[str, Any] = {
     "normal": partial(trend, family="normal"),
     "binomial": partial(trend, family="binomial"),
     "poisson": partial(trend, family="poisson"),

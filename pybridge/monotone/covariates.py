@@ -41,7 +41,7 @@ def read_covariates(
 ) -> Covariates:
     """The `chosen` columns, or all that can be used. The `reserved` ones have other roles."""
     if chosen is None:
-        labels = [label for label in frame.columns if label not in reserved]
+        labels: list[Any] = [label for label in frame.columns if label not in reserved]
     else:
         asked = [chosen] if isinstance(chosen, str) else chosen
         labels = list(dict.fromkeys(column(frame, name).name for name in asked))
@@ -104,10 +104,9 @@ def _unusable(name: str, values: pd.Series, was_named: bool) -> str | None:
         return "identifier"
     if values.dtype.kind in "fiub":
         # Row numbers, in any order and with a few gaps. Measurements would repeat a value.
-        is_serial = distinct == len(values) and (present % 1 == 0).all()
-        is_serial = is_serial and (
-            present.max() - present.min() < 2 * distinct or present.is_monotonic_increasing
-        )
+        is_dense = float(present.max()) - float(present.min()) < 2 * distinct
+        are_distinct = distinct == len(values) and (present % 1 == 0).all()
+        is_serial = are_distinct and (is_dense or present.is_monotonic_increasing)
         return "identifier" if is_serial and not was_named else None
     if _is_ordered(values) or (_holds_numbers(present) and not _has_leading_zeros(present)):
         return None

@@ -36,7 +36,7 @@ def pool_ties(x: Floats, total: Floats, weight: Floats, size: Floats) -> Levels:
     return Levels(x[first], sums(total, first), sums(weight, first), sums(size, first), first)
 
 
-def level_starts(x: Floats) -> Starts:
+def level_starts(x: NDArray[Any]) -> Starts:
     return np.flatnonzero(np.concatenate([[True], x[1:] != x[:-1]]))
 
 

@@ -69,7 +69,13 @@ class RecalibratedModel:
             if not isinstance(saved, dict) or saved.get("format") != FORMAT:
                 raise ValueError(f"its format is not {FORMAT!r}")
             if saved["version"] != VERSION:
-                raise ValueError(f"it has version {saved['version']}, which needs a newer pybridge")
+                raise ValueError(
+                    f"its version is {saved['version']!r}, and this pybridge reads {VERSION}"
+                )
+            if (
+                dict(saved["base"]).get("intercept", 0) is None
+            ):  # Read as 0, it would shift every cut.
+                raise ValueError("its model's intercept is null")
             return cls(Model(**saved["base"]), saved["cuts"], saved["risks"])
         except (OSError, ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
             reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")

@@ -33,7 +33,7 @@ from pybridge.monotone.covariates import (
 from pybridge.monotone.grouping import check_max_groups, isotonic
 from pybridge.monotone.observations import FAMILIES, is_text, is_whole, observe
 from pybridge.monotone.screening_kernel import screen_models
-from pybridge.monotone.screening_result import ERROR_RATE, Screening
+from pybridge.monotone.screening_result import Screening
 from pybridge.monotone.shuffles import Integers, draw_shuffles
 
 LEAST_ROWS = 20
@@ -163,7 +163,7 @@ def screen(
             order=found.axes[covariate].levels,
             min_size=min(least, int(np.count_nonzero(~np.isnan(found.x[:, j])))),
             max_groups=max_groups,
-            level=1 - ERROR_RATE / len(found.names),
+            level=1 - 0.05 / len(found.names),
             seed=seed,
             backend=backend,
         )

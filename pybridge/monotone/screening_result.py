@@ -16,7 +16,7 @@ from pybridge.monotone import plots
 from pybridge.monotone.grouping_result import IsotonicFit
 from pybridge.monotone.shuffles import Integers
 
-ERROR_RATE = 0.05
+FALSE_ALARMS = 0.01
 # The stack must beat the plain mean by this many standard errors before anything is important.
 LEAST_GAIN = 1.0
 _OUTCOMES = {"normal": "measurement", "binomial": "binary outcome", "poisson": "count"}
@@ -67,10 +67,10 @@ class Screening(Result):
         # Models learn a chance association of either sign, and held-out rows then repeat it.
         p_values = np.minimum(1, 2 * ndtr(-z) * (self.joint.max() + 1))
         predicts = self._explained[-1] > LEAST_GAIN * self.output.number("gain_se")
-        important = (p_values[self.joint] < ERROR_RATE) & predicts
+        important = (p_values[self.joint] < FALSE_ALARMS) & predicts
         own = rise[self.own]
         leads = pd.Series(own).groupby(self.joint).rank(method="first", ascending=False) == 1
-        stands_out = leads.to_numpy() | (p_values[self.own] < ERROR_RATE)
+        stands_out = leads.to_numpy() | (p_values[self.own] < FALSE_ALARMS)
         order = np.lexsort((-own, -np.where(leads | ~stands_out, rise[self.joint], own),
                             ~(important & stands_out), ~important))  # fmt: skip
         table = {

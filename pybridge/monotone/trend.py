@@ -118,10 +118,18 @@ def _shuffler(
         return rng.permuted(copies, axis=1, out=copies)
 
     if data.family == "normal":
-        # Rows of unequal weight have unequal variances; their standardised residuals do not.
+        # Standardised residuals are exchangeable once reflected to where equal weights would put
+        # them (Huh and Jhun 2001). With equal weights this is a plain shuffle.
         root = np.sqrt(weight)
-        residuals = (total - weight * total.sum() / weight.sum()) / root
-        return "the residuals", lambda count: (permuted(residuals, count) * root, same_weights)
+        axis = root / np.linalg.norm(root) - 1 / np.sqrt(len(root))
+        length = np.linalg.norm(axis)
+        axis = axis / length if length > 1e-9 else 0 * axis
+
+        def reflect(values: Floats) -> Floats:
+            return values - 2 * (values @ axis)[..., None] * axis
+
+        residuals = reflect((total - weight * total.sum() / weight.sum()) / root)
+        return "the residuals", lambda n: (reflect(permuted(residuals, n)) * root, same_weights)
     if overdispersion != 1:
 
         def whole_rows(count: int) -> tuple[Floats, Floats]:
@@ -140,7 +148,7 @@ def _shuffler(
         raise EstimationError("A billion trials or more cannot be shuffled. Use method='lrt'.")
     events = round(total.sum())
 
-    def dealt(count: int) -> tuple[Floats, Floats]:
+    def dealt(count: int) -> tuple[Any, Floats]:
         if data.family == "poisson":
             return rng.multinomial(events, weight / weight.sum(), count) * 1.0, same_weights
         trials = np.rint(weight).astype(np.int64)

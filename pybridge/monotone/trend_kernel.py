@@ -75,11 +75,11 @@ def shuffled_test(
     for start in range(0, len(totals), batch):
         part = totals[start : start + batch], weights[start : start + batch]
         gains = [_gains(*part, family, sign) for sign in ([direction] if direction else [1, -1])]
-        as_strong += np.count_nonzero(np.max(gains, axis=0) >= gain * (1 - 1e-9))
+        as_strong += int((np.max(gains, axis=0) >= gain * (1 - 1e-9)).sum())
     return {"statistic": statistic, "as_strong": as_strong if gain else len(totals)}
 
 
-def _gains(totals: Floats, weights: Floats, family: str, sign: int) -> Floats:
+def _gains(totals: Floats, weights: Floats, family: str, sign: int) -> Any:
     starts = blocks_of_rows(totals, weights, sign)
     row = starts // totals.shape[1]
     total, weight = sums(totals.ravel(), starts), sums(weights.ravel(), starts)

@@ -66,6 +66,7 @@ def test_the_file_reproduces_it_and_holds_no_patients_score(tmp_path):
         {"cuts": ["a"]},
         {"base": {"colour": 1}},
         {"base": None},
+        {"base": {"coef": {"x": 1}, "intercept": None}},
         "[" * 100_000,
         "",
         "[]",

@@ -29,13 +29,6 @@ def group_limit(text: str | None) -> int | str | None:
     return int(text) if text and text.isdecimal() else text
 
 
-def source_of(*paths: Path | None) -> tuple[Path, ...]:
-    """The files that are read, without any options after their names."""
-    from pybridge.io.source import split_options
-
-    return tuple(split_options(path)[0] for path in paths if path)
-
-
 def drawing(described: Analysis, plot: str | None, label: str | None, frame: Any) -> Analysis:
     """The same analysis, which also saves the plot of its first result if one is asked for."""
     from pybridge.core.data import column
@@ -115,7 +108,7 @@ def isotonic(
         **columns,
     )
     save = partial(_save_assigned, assign) if assign else None
-    return drawing(Analysis(run, save, source_of(data, assign)), plot, label, frame)
+    return drawing(Analysis(run, save, (data, assign or data)), plot, label, frame)
 
 
 def _save_assigned(source: Path, fit: Any, path: Path) -> None:
@@ -157,7 +150,7 @@ def isotonic_recalibrate(
         max_groups=group_limit(max_groups),
         seed=seed,
     )
-    return Analysis(run, lambda result, path: result.save(path), source_of(models, data))
+    return Analysis(run, lambda result, path: result.save(path))
 
 
 @app.command("isotonic-predict")
@@ -171,7 +164,7 @@ def isotonic_predict(
 
     from pybridge.monotone import RecalibratedModel
 
-    check_outputs([out], source_of(model, data))
+    check_outputs([out], [model, data])
     steps, rows = RecalibratedModel.load(model), pb.read_data(data)
     risks = steps.predict(rows)
     _write_beside(rows, data, {"recalibrated_risk": risks}, out)

@@ -16,7 +16,6 @@ from pybridge.cli.commands.isotonic import (
     Plot,
     drawing,
     group_limit,
-    source_of,
 )
 
 Monotone = Annotated[
@@ -76,4 +75,4 @@ def screen(
         seed=seed,
         n_jobs=jobs,
     )
-    return drawing(Analysis(run, inputs=source_of(data)), plot, label, frame)
+    return drawing(Analysis(run, inputs=(data,)), plot, label, frame)
