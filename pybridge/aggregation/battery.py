@@ -1,5 +1,6 @@
 """Seeded problems on which the backends are compared."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -92,18 +93,15 @@ _WITH_GLMNET_PYTHON = ["lasso", "elastic_net"]
 _PLAIN = [kind for kind in KINDS if kind not in _WITH_PLS + _WITH_GLMNET_PYTHON]
 _R_PACKAGES = {"pls": ("plsRglm",)} | dict.fromkeys(["ridge", *_WITH_GLMNET_PYTHON], ("glmnet",))
 
+_METHODS: list[tuple[Callable[..., Any], Callable[..., Any], list[str]]] = [
+    (update, _update, ["intercept", "recalibrate", "refit"]),
+    (aggregate, _aggregate, ["stacked", "pca", "pls"]),
+    (redevelop, _redevelop, ["full", "aic", "ridge", "pls", *_WITH_GLMNET_PYTHON]),
+]
+
 PROBLEMS = [
-    Problem(
-        f"{function.__name__}.{method}",
-        function,
-        partial(draw, method),
-        _R_PACKAGES.get(method, ()),
-    )
-    for function, draw, methods in [
-        (update, _update, ["intercept", "recalibrate", "refit"]),
-        (aggregate, _aggregate, ["stacked", "pca", "pls"]),
-        (redevelop, _redevelop, ["full", "aic", "ridge", "pls", *_WITH_GLMNET_PYTHON]),
-    ]
+    Problem(f"{call.__name__}.{method}", call, partial(draw, method), _R_PACKAGES.get(method, ()))
+    for call, draw, methods in _METHODS
     for method in methods
 ] + [
     Problem("compare", compare, partial(_compare, _PLAIN), ("pROC", "glmnet")),

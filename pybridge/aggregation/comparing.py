@@ -157,7 +157,7 @@ def _kinds(strategies: Sequence[str] | None, backend: str) -> tuple[list[str], l
         warnings.warn(note, PybridgeWarning, stacklevel=3)
         return [kind for kind in KINDS if kind not in _NEED_GLMNET_PYTHON], [note]
     given = [strategies] if isinstance(strategies, str) else list(strategies)
-    asked = {one_of("Each of strategies", kind, KINDS) for kind in given or [None]}
+    asked = {one_of("Each of strategies", kind, KINDS) for kind in given or [""]}
     if backend == "python" and asked & _NEED_GLMNET_PYTHON:
         require_glmnet()
     return [kind for kind in KINDS if kind in asked], []

@@ -41,7 +41,7 @@ def recommend(table: pd.DataFrame, difference_se: Floats) -> Verdict:
 
     def best(rows: list[int]) -> int:
         """Updates of one model share its AUC; the first listed is the simplest."""
-        return max(rows, key=lambda row: (calibrated[row], round(auc[row], 9), -row))
+        return max(rows, key=lambda row: (calibrated[row], round(float(auc[row]), 9), -row))
 
     finalists = []
     for family, usual in USUAL.items():

@@ -184,7 +184,8 @@ def _fit(
     if not found.number("exists"):
         way_out = "Use method='ridge', leave such a term out, or merge its rare levels."
         raise no_estimate(sample.x, sample.y, terms, way_out)
-    coef, se, more = found["coef"], np.full(len(terms) + 1, np.nan), {}
+    coef, se = found["coef"], np.full(len(terms) + 1, np.nan)
+    more: dict[str, Any] = {}
     if method == "pls":
         notes = component_notes(found, options["n_components"], "p_stop" in options)
     elif method in PENALISED:

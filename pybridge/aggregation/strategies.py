@@ -1,11 +1,13 @@
 """The strategies that `compare` tries, each fitted without one fold and applied to it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from pybridge.aggregation import twins
 from pybridge.aggregation.columns import Fit
+from pybridge.bridge.twin import Twin
 from pybridge.core.data import Floats, Mask
 
 PER_MODEL = ("published", "intercept", "recalibrate", "refit")
@@ -71,7 +73,7 @@ class Contest:
     def _fit(self, kind: str, x: Floats, y: Floats, offset: Floats, tuning: np.ndarray) -> Fit:
         if kind == "published":
             return {"exists": True, "coef": np.zeros(1)}
-        twin, options = {
+        fits: dict[str, tuple[Twin, dict[str, Any]]] = {
             "stacked": (twins.STACKED, {}),
             "pca": (twins.PCA, {}),
             "pls": (twins.PLS, {}),
@@ -80,5 +82,6 @@ class Contest:
             "ridge": (twins.RIDGE, {"folds": tuning}),
             "lasso": (twins.ELASTIC_NET, {"folds": tuning}),
             "elastic_net": (twins.ELASTIC_NET, {"folds": tuning, "l1_ratio": 0.5}),
-        }.get(kind, (twins.REGRESSION, {"offset": offset}))
+        }
+        twin, options = fits.get(kind, (twins.REGRESSION, {"offset": offset}))
         return dict(twin.python(x=x, y=y, **options))

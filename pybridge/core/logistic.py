@@ -104,14 +104,15 @@ def _as_glm(signed: Floats, shift: Floats | None) -> tuple[Floats, Floats | None
         if converged and (margins.min() < -30 or np.any(np.linalg.eigvalsh(information) < 1e-12)):
             break
         if converged and step is not None and np.dot(step, signed).max() < PROOF:
-            return coef, np.linalg.inv(information)
+            return coef, np.linalg.inv(information).astype(float)
         entered, information = information, (signed * weight) @ signed.T
         try:
             step = np.linalg.solve(information, signed @ miss)
         except np.linalg.LinAlgError:
             break
         if converged:
-            return coef, np.linalg.inv(entered) if np.dot(step, signed).max() < PROOF else None
+            proved = np.dot(step, signed).max() < PROOF
+            return coef, np.linalg.inv(entered).astype(float) if proved else None
         if not np.abs(step).max(initial=0.0) < 1e100 or (shift is None and miss.max() < 0.5):
             break  # Diverging, or every row is already on its own side.
         coef, previous = coef + step, deviance
