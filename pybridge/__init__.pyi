@@ -18,6 +18,7 @@ from .harmonization import harmonize as harmonize
 from .harmonization import train_matcher as train_matcher
 from .io.data import read_data as read_data
 from .io.data import write_table as write_table
+from .io.fitted import from_fitted as from_fitted
 from .io.models import read_models as read_models
 from .io.models import write_models as write_models
 from .logic import logic_regression as logic_regression
@@ -27,10 +28,10 @@ from .performance import roc as roc
 from .performance import roc_test as roc_test
 from .performance import validate as validate
 from .performance import validate_risks as validate_risks
+from .prediction import predict as predict
+from .qualification import crosscheck_all as crosscheck_all
 from .report.html import write_report as write_report
 from .simulation import simulate as simulate
 from .synthesis import synthesize as synthesize
 
 __version__: str
-from .prediction import predict as predict
-from .qualification import crosscheck_all as crosscheck_all

@@ -9,6 +9,7 @@ from pybridge.core.errors import InputError, PybridgeWarning, listing
 from pybridge.core.files import PathLike
 from pybridge.core.model import Model
 from pybridge.core.modelset import check_number_of_models
+from pybridge.core.terms.levels import MAX_LEVELS
 from pybridge.io.fitted import sample_summaries
 from pybridge.io.r_objects import R, load
 from pybridge.io.r_terms import Columns, glm_columns, lrm_columns
@@ -17,8 +18,8 @@ from pybridge.io.source import split_options
 
 def read_r_models(path: PathLike) -> list[Model]:
     """The fit in the file, or each one in its list or workspace, under its name there."""
-    file = split_options(path)[0]
-    top = load(file)
+    file, options = split_options(path)
+    top = load(file, options.get("encoding"), longest=MAX_LEVELS)  # Longer ones are patients' rows.
     objects = [(file.stem, top)] if top.attribute("class") else list(top.items())
     classes = [item.attribute("class").values() for _, item in objects]
     fits = [pair for pair, c in zip(objects, classes, strict=True) if {"glm", "lrm"} & set(c)]

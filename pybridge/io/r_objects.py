@@ -14,12 +14,13 @@ from rdata.parser._xdr import ParserXDR
 
 from pybridge.core.errors import InputError
 from pybridge.core.terms.expression import MAX_LENGTH, too_large
-from pybridge.core.terms.levels import MAX_LEVELS, spelling
+from pybridge.core.terms.levels import spelling
 from pybridge.core.terms.parser import quoted
-from pybridge.io.limits import unpacked_bytes
+from pybridge.io.limits import CELL_BYTES, check_size, unpacked_bytes
 
 _NIL = parse_r_object_info(RObjectType.NILVALUE.value)
 _UNBOUND, _BASE_NAMESPACE, _RAW = 252, 250, 24
+_STRING_BYTES = 400  # What rdata spends on one element of a character vector.
 _INFIX = ("+", "-", "*", "/", "^", "<", "<=", ">", ">=", "==", "!=", "&", "|", "%in%", "::")
 
 
@@ -41,27 +42,38 @@ class _Parser(ParserXDR):
         return super().parse_R_object(reference_list, bytecode_rep_list, info_int)
 
 
-def _if_short(name: bytes, state: RObject) -> Any:
-    """R stores 1:n and row names in short. Nothing long is needed, so it is left out."""
-    length = 0
-    if name.startswith(b"compact_"):
-        length = abs(state.value[0])
-    elif name == b"deferred_string":
-        numbers = state.value[0].value
-        length = MAX_LEVELS + 1 if numbers is None else len(numbers)
-    return DEFAULT_ALTREP_MAP[name](state) if length <= MAX_LEVELS else (replace(_NIL), None)
+def load(path: Path, encoding: str | None = None, longest: int | None = None) -> "R":
+    """The object of an .rds file, or those of an .RData file by name. Nothing in it is run.
 
-
-def load(path: Path) -> "R":
-    """The object of an .rds file, or those of an .RData file by name."""
+    R stores 1:n as three numbers whatever n is, and as.character(x) as x. Such vectors count
+    towards the limit on unpacked size; those with more than `longest` elements are left out.
+    """
     content = memoryview(unpacked_bytes(path))
     content = content[5:] if content[:3] == b"RDX" else content
     if content[:2] != b"X\n":
-        raise InputError("It is not as saveRDS() or save() write by default. Save it again.")
-    constructors = {name: partial(_if_short, name) for name in DEFAULT_ALTREP_MAP}
+        raise InputError(
+            f"{path} is not as R's saveRDS() or save() write by default. Save it again."
+        )
+    size = float(len(content))
+
+    def expand(name: bytes, state: RObject) -> Any:
+        nonlocal size
+        length, each = 0.0, CELL_BYTES
+        if name.startswith(b"compact_"):
+            length = abs(state.value[0])
+        elif name == b"deferred_string":
+            numbers = state.value[0].value
+            length, each = np.inf if numbers is None else len(numbers), _STRING_BYTES
+        if longest is not None and length > longest:
+            return replace(_NIL), None
+        size += length * each
+        check_size(path, size)
+        return DEFAULT_ALTREP_MAP[name](state)
+
+    constructors = {name: partial(expand, name) for name in DEFAULT_ALTREP_MAP}
     parser = _Parser(content[2:], expand_altrep=True, altrep_constructor_dict=constructors)
     parsed = parser.parse_all()
-    return R(parsed.object, parsed.extra.encoding or "utf-8")
+    return R(parsed.object, encoding or parsed.extra.encoding or "utf-8")
 
 
 class R:
@@ -96,7 +108,7 @@ class R:
 
     @property
     def symbol(self) -> str:
-        return self._text(self.value) if self.kind is RObjectType.SYM else ""
+        return str(self._text(self.value)) if self.kind is RObjectType.SYM else ""
 
     @property
     def function(self) -> str:
@@ -106,13 +118,19 @@ class R:
             return ""
         return head.elements()[-1].symbol if head.function == "::" else head.symbol
 
-    def _text(self, node: RObject) -> str:
+    def _text(self, node: RObject, na: str | None = "NA") -> str | None:
         text = convert_char(node, default_encoding=self.encoding)
-        return "NA" if text is None else text if isinstance(text, str) else text.decode("latin-1")
+        if isinstance(text, bytes):
+            raise InputError(
+                f"The R file has text that is not in the encoding {self.encoding}. Name its "
+                "encoding after the path, as in 'FILE#encoding=cp1252'."
+            )
+        return na if text is None else text
 
-    def values(self) -> list[Any]:
+    def values(self, na: str | None = "NA") -> list[Any]:
+        """A vector's elements, with `na` for missing text."""
         if self.kind is RObjectType.STR:
-            return [self._text(item) for item in self.value]
+            return [self._text(item, na) for item in self.value]
         return self.value.tolist() if isinstance(self.value, np.ndarray) else []
 
     def array(self) -> Any:
