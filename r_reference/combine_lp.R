@@ -25,7 +25,8 @@ combine_lp <- function(columns, studies, method = "pooled", delta = "fixed", pre
   span <- combine_lp_span(local, studies$slopes)
   out$scale <- combine_lp_scale(fit, prevalence)
   out$coef <- out$scale * fit$coef
-  out$weights <- if (is.null(fit$weights)) span$weights(local$covariance %*% fit$coef) else fit$weights
+  out$weights <- fit$weights
+  if (is.null(fit$weights)) out$weights <- span$weights(local$covariance %*% fit$coef)
   out$independent <- span$kept
   out$score_sd <- sqrt(combine_lp_variances(local, studies$slopes))
   out$correlation <- combine_lp_correlations(local, studies$slopes, fit$coef)
@@ -198,7 +199,8 @@ combine_lp_mean <- function(local, studies) {
     own <- sweep(local$covariance %*% studies$slopes, 2, factors, "/")
     difference <- rowSums(own * studies$reported) / count
     gap <- sum(coef * difference)
-    list(factors = factors, own = own, difference = difference, gap = gap, within = variance - q * gap^2)
+    list(factors = factors, own = own, difference = difference, gap = gap,
+         within = variance - q * gap^2)
   }
   fit$scale <- function(q) with(implied(q), if (gap > 0 && within > 0) gap / within else NA_real_)
   fit$rescale <- function(q, k, slopes, change) with(implied(q), {

@@ -1,5 +1,5 @@
-# Run a copy of combine_lp_case1.R, the script of Yoneoka et al., for a few iterations at each of its
-# correlations, and return the inputs and results of each.
+# Run a copy of combine_lp_case1.R, the script of Yoneoka et al., for a few iterations at each of
+# its correlations, and return the inputs and results of each.
 #
 # The file is not changed. It runs in an environment of its own, and ends with its simulation loop.
 # Of the packages that it attaches, that loop needs only MASS, ROCR and the pipe, so these are lent
@@ -15,7 +15,8 @@ combine_lp_run_script <- function(path, iterations, seed) {
   runs <- list()
   record <- function() {
     cell <- function(name) get(name, script)[script$sim, script$c]
-    tables <- c("AUC_total_our", "AUC_total_mean", "WhichAUC", "AUC_total_study1", "AUC_total_study2")
+    tables <- c("AUC_total_our", "AUC_total_mean", "WhichAUC", "AUC_total_study1",
+                "AUC_total_study2")
     runs[[length(runs) + 1]] <<- list(
       x = as.matrix(script$test[-1]), y = script$test$y, slopes = script$B0hat,
       differences = script$muhat, reported_auc = sapply(script$studies, `[[`, "AUC.k"),
@@ -27,7 +28,8 @@ combine_lp_run_script <- function(path, iterations, seed) {
       return(part)
     }
     if (identical(as.list(part)[1:2], list(quote(`for`), quote(sim)))) {
-      return(call("for", quote(sim), seq_len(iterations), call("{", part[[4]], as.call(list(record)))))
+      body <- call("{", part[[4]], as.call(list(record)))
+      return(call("for", quote(sim), seq_len(iterations), body))
     }
     as.call(lapply(part, shorten))
   }

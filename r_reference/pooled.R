@@ -128,9 +128,10 @@ pooled_mismatch <- function(local, studies, q, rows) {
 }
 
 pooled_gls <- function(views, extra) {
-  precisions <- Map(function(view, more) chol2inv(chol(view$noise + more * view$inverse)), views, extra)
+  invert <- function(view, more) chol2inv(chol(view$noise + more * view$inverse))
+  precisions <- Map(invert, views, extra)
   weighted <- Map(function(view, precision) precision %*% view$design, views, precisions)
-  total <- function(name) Reduce(`+`, Map(function(view, w) crossprod(w, view[[name]]), views, weighted))
+  total <- function(name) Reduce(`+`, Map(crossprod, weighted, lapply(views, `[[`, name)))
   information <- total("design")
   covariance <- chol2inv(chol(information))
   list(estimate = drop(solve(information, total("y"), tol = 0)), information = information,
@@ -149,7 +150,7 @@ pooled_heterogeneity <- function(views, fit) {
   max(0, (sums[1] - freedom) / sums[2])
 }
 
-# The posterior mean under normal priors of several shapes and sizes, averaged by marginal likelihood.
+# The posterior mean under priors of several shapes and sizes, averaged by marginal likelihood.
 pooled_shrink <- function(estimate, information, correlation) {
   upper <- chol(information)
   squares <- chol2inv(upper) + tcrossprod(estimate)
