@@ -1,7 +1,7 @@
 """The coefficients and the score of given trees, in double precision."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,6 +29,17 @@ class Fit:
 def design(sample: Sample, trees: Sequence[Tree]) -> Floats:
     values = [tree.evaluate(sample.x) for tree in trees]
     return np.column_stack([np.ones(len(sample.x)), sample.covariates, *values])
+
+
+def independent(sample: Sample, trees: Sequence[Tree]) -> list[Tree]:
+    """The trees that are not constant, nor a combination of the covariates and earlier trees."""
+    kept: list[Tree] = []
+    rank = sample.basis().shape[1]
+    for tree in trees:
+        terms = design(sample, [*kept, tree])[:, 1:]
+        if replace(sample, covariates=terms).basis().shape[1] > rank + len(kept):
+            kept.append(tree)
+    return kept
 
 
 def loss(family: str, y: Floats, eta: Floats) -> Floats:

@@ -53,7 +53,7 @@ def yes_no_matrix(frame: pd.DataFrame, labels: Sequence[str]) -> Bytes:
     if all(isinstance(dtype, np.dtype) and dtype.kind in "fiub" for dtype in set(frame.dtypes)):
         # Whole rows at a time are quick in either memory order, and need little room.
         pending[:] = False
-        step = 1 + 2**20 // frame.shape[1]
+        step = 1 + 2**20 // max(frame.shape[1], 1)
         for start in range(0, len(frame), step):
             block = frame.iloc[start : start + step].take(positions, axis=1).to_numpy()
             ones = block == 1

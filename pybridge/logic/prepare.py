@@ -94,10 +94,10 @@ def prepare(
     named = [data.column(frame, given).name for given in (y, weights) if isinstance(given, str)]
     y, weights = (data.column(frame, v) if isinstance(v, str) else v for v in (y, weights))
     covariates = [covariates] if isinstance(covariates, str) else covariates
-    if covariates is None or (
-        isinstance(covariates, list | tuple) and all(isinstance(c, str) for c in covariates)
-    ):
-        source, design = frame, Design.from_predictors(frame, covariates or [])
+    if covariates is None:
+        source, design = frame, Design(())
+    elif isinstance(covariates, list | tuple) and all(isinstance(c, str) for c in covariates):
+        source, design = frame, Design.from_predictors(frame, covariates)
         adjusted, covariates = design.variables(frame), None
         if isinstance(y, pd.Series) and y.name in adjusted:
             raise InputError(f"{outcome!r} is the outcome and cannot be a covariate too.")
@@ -127,7 +127,7 @@ def prepare(
     weights = np.ones(len(y)) if weights is None else _weights(weights)
     terms = design.columns(source)
     x = yes_no_matrix(frame, predictors)
-    kept, rows = _complete(x, predictors, {outcome: y, "weights": weights} | terms)
+    kept, rows = _complete(x, predictors, [(outcome, y), ("weights", weights), *terms.items()])
     z = stack_columns(list(terms.values()), rows.used, kept)
     sample = Sample(x[kept].view(bool), y[kept], weights[kept], z)
     columns = Columns(outcome, tuple(predictors), design, has_names(X), frame.shape[1])
@@ -157,7 +157,7 @@ def _weights(given: Any) -> Floats:
     return weights
 
 
-def _complete(x: Any, predictors: list[str], others: dict[str, Floats]) -> tuple[Any, Rows]:
+def _complete(x: Any, predictors: list[str], others: list[tuple[str, Floats]]) -> tuple[Any, Rows]:
     """`complete_rows`, without a column of floats for each of many predictors."""
     lacking = np.zeros(len(x))
     counts = {}
@@ -166,7 +166,10 @@ def _complete(x: Any, predictors: list[str], others: dict[str, Floats]) -> tuple
         counts[predictors[j]] = int(absent.sum())
         lacking[absent] = np.nan
     label = listing(counts)
-    kept, rows = data.complete_rows(others | {label: lacking})
+    columns = {label: lacking}
+    for name, values in others:  # A covariate may be called "weights" too.
+        columns[name] = columns.get(name, 0) + values
+    kept, rows = data.complete_rows(columns)
     rows.missing.pop(label, None)
     return kept, replace(rows, missing=rows.missing | counts)
 
@@ -175,7 +178,7 @@ def require_estimable(sample: Sample, columns: Columns, settings: Settings) -> N
     outcome, terms = columns.outcome, columns.covariates.terms
     counted, n = sample.y[sample.weights > 0], len(sample.y)
     if not len(counted):
-        raise InputError("All weights are 0. Give some rows a positive weight.")
+        raise InputError("All weights are zero. Give some rows a positive weight.")
     if settings.family != "linear":
         data.require_both_classes(counted, outcome)
     elif counted.min() == counted.max():

@@ -10,7 +10,7 @@ from pybridge.bridge.backend import resolve_backend
 from pybridge.bridge.twin import Output
 from pybridge.core.errors import EstimationError, InputError, PybridgeWarning
 from pybridge.logic import compute
-from pybridge.logic.fit import Fit, design, fit_trees, predict
+from pybridge.logic.fit import Fit, design, fit_trees, independent, predict
 from pybridge.logic.logicreg import refuse_beyond_logicreg
 from pybridge.logic.parse import parse_tree
 from pybridge.logic.prepare import Prepared, checked, prepare
@@ -95,9 +95,8 @@ def _given_trees(expressions: Sequence[str], problem: Prepared, settings: Settin
         if len(trees) != 1:
             raise InputError(f"Classification has one tree, not {len(trees)} expressions.")
         return trees
-    terms = design(sample, trees)
-    rank = Sample(sample.x, sample.y, sample.weights, terms[:, 1:]).basis().shape[1]
-    if rank < terms.shape[1] or len(terms) <= rank:
+    n_terms = 1 + sample.covariates.shape[1] + len(trees)
+    if independent(sample, trees) != trees or len(sample.y) <= n_terms:
         raise EstimationError(
             "In these rows one of the expressions is constant, or a combination of the others and "
             "the covariates, or there are as many terms as rows. Leave one out."

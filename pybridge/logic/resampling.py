@@ -40,9 +40,9 @@ def logic_cv(
     loss is within one standard error of the lowest. `folds` is a count or a label per row. Other
     arguments are those of `logic_regression`, but for `penalty`, which this replaces.
 
-    >>> import numpy as np, pybridge as pb
+    >>> import numpy as np
     >>> x = np.random.default_rng(0).random((300, 6)) < 0.5
-    >>> pb.logic_cv(x, x[:, 0] & x[:, 1], max_leaves=4).fit.expressions
+    >>> logic_cv(x, x[:, 0] & x[:, 1], max_leaves=4).fit.expressions
     ['x1 & x2']
     """
     settings = checked(family=family, **options)
@@ -129,9 +129,9 @@ def logic_test(
     This is the null model test of Ruczinski, Kooperberg and LeBlanc (2003). Each outcome keeps its
     weight and its covariates. Other arguments are those of `logic_regression`.
 
-    >>> import numpy as np, pybridge as pb
+    >>> import numpy as np
     >>> x = np.random.default_rng(0).random((300, 6)) < 0.5
-    >>> pb.logic_test(x, x[:, 0] & x[:, 1], max_leaves=2).p_value
+    >>> logic_test(x, x[:, 0] & x[:, 1], max_leaves=2).p_value
     0.01
     """
     settings = checked(family=family, **options)

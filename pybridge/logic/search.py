@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from pybridge.core.link import expit
-from pybridge.logic.fit import Fit, design, fit_trees, fit_without_trees
+from pybridge.logic.fit import Fit, design, fit_trees, fit_without_trees, independent
 from pybridge.logic.layout import count_cells, pack
 from pybridge.logic.problem import Sample, Settings
 from pybridge.logic.restarts import best_trees, cost
@@ -39,6 +39,7 @@ def search(sample: Sample, settings: Settings, n_jobs: int, effort: float = 1.0)
 def _better(known: Fit, trees: list[Tree], sample: Sample, settings: Settings) -> Fit:
     if settings.family != "classification":
         trees = [tree for tree in trees if tree.n_leaves]
+        trees = independent(sample, trees) if len(trees) > 1 else trees
         if settings.operators == "both":  # A tree and its negation fit alike.
             trees = [min(tree, ~tree, key=_awkwardness) for tree in trees]
         trees.sort(key=lambda tree: tree.columns)

@@ -1,0 +1,149 @@
+"""The Python search: optima, constraints and invariants."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+import pybridge as pb
+from pybridge.logic.anneal import anneal, start_chain
+from pybridge.logic.battery import planted
+from pybridge.logic.fit import fit_trees, fit_without_trees, independent
+from pybridge.logic.layout import pack, scratch_for
+from pybridge.logic.problem import FAMILIES, Sample, Settings
+from pybridge.logic.tree import Tree
+from tests.logic.cases import table
+
+pytestmark = pytest.mark.filterwarnings("ignore:The model separates")
+
+
+def all_trees(x, most):
+    """One shortest tree for each set of rows that up to `most` leaves can pick."""
+    found = {}
+    by_size = {1: [Tree.leaf(j, negated) for j in range(x.shape[1]) for negated in (False, True)]}
+    for size in range(1, most + 1):
+        grown = by_size.get(size) or (
+            Tree.join(operator, [a, b])
+            for left in range(1, size // 2 + 1)
+            for a in by_size[left]
+            for b in by_size[size - left]
+            for operator in ("and", "or")
+        )
+        by_size[size] = [t for t in grown if found.setdefault(t.evaluate(x).tobytes(), t) is t]
+    return list(found.values())
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(
+    ("family", "n_trees", "p", "max_leaves", "n_covariates"),
+    [
+        ("classification", 1, 5, 4, 0),
+        ("linear", 1, 5, 3, 1),
+        ("logistic", 1, 4, 3, 0),
+        ("logistic", 1, 4, 3, 1),
+        ("linear", 2, 4, 3, 0),
+        ("logistic", 2, 4, 3, 0),
+    ],
+)
+def test_the_optimum_of_an_enumerated_problem(family, n_trees, p, max_leaves, n_covariates, seed):
+    rng = np.random.default_rng(seed)
+    given, _ = planted(rng, family, 150, p, [p])
+    weights, z = rng.uniform(0.5, 2, 150) ** seed, rng.normal(size=(150, n_covariates))
+    sample = Sample(given["X"], given["y"], weights, z)
+    settings = Settings(family, n_trees, max_leaves, penalty=float(seed))
+    trees = all_trees(sample.x, max_leaves)
+    models = [[tree] for tree in trees]
+    if n_trees == 2:
+        short = [tree for tree in trees if tree.n_leaves < max_leaves]
+        models += [
+            [a, b] for a, b in combinations(short, 2) if a.n_leaves + b.n_leaves <= max_leaves
+        ]
+    best = min(fit_trees(sample, model, settings).score for model in models)
+    best = min(best, fit_without_trees(sample, settings).score)
+    fit = pb.logic_regression(**given | vars(settings), weights=weights, covariates=z)
+    assert fit.score == pytest.approx(best, rel=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("family", "n_trees", "n_covariates"),
+    [("classification", 1, 0), ("linear", 3, 2), ("logistic", 3, 0), ("logistic", 2, 1)],
+)
+@pytest.mark.parametrize("n_weights", [1, 3, 1000])
+def test_the_compiled_score_is_the_plain_one(family, n_trees, n_covariates, n_weights):
+    rng = np.random.default_rng(n_weights)
+    given, _ = planted(rng, family, 333, 9, [2] * n_trees)
+    weights = rng.choice(rng.uniform(0.1, 3, n_weights), 333)
+    sample = Sample(given["X"], given["y"], weights, rng.normal(size=(333, n_covariates)))
+    settings = Settings(family, n_trees)
+    data = pack(sample, settings)
+    chain = start_chain(data, n_trees, 1)
+    score, count = anneal(data, scratch_for(data, n_trees), chain, 1e-3, 1e-4, 1000, 1e-12)
+    trees = [Tree.from_tokens(row[1 : 1 + row[0]]) for row in chain.best if row[0]]
+    trees = independent(sample, trees)
+    assert trees
+    assert score == pytest.approx(fit_trees(sample, trees, settings).score, rel=1e-8)
+    assert count in (1000, 1001)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_cores_do_not_change_the_answer(family):
+    given, _ = planted(np.random.default_rng(1), family, 200, 40, [6])
+    fits = [pb.logic_regression(**given, iterations=500, restarts=7, n_jobs=j) for j in (1, 2, 5)]
+    assert len({(fit.score, *fit.expressions, fit.iterations) for fit in fits}) == 1
+
+
+def test_a_conjunction_whose_parts_all_do_harm_is_found():
+    rng = np.random.default_rng(0)
+    x = rng.random((3000, 60)) < 0.4
+    y = x[:, [3, 17, 29, 50]].all(axis=1) ^ (rng.random(3000) < 0.03)
+    assert pb.logic_regression(x, y, penalty=3).expressions == ["x4 & x18 & x30 & x51"]
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_operators_and_minimum_mass_hold(family):
+    x, _, y = table()
+    shared = {"family": family, "n_trees": 1 + (family != "classification"), "iterations": 20_000}
+    for operators, absent in [("and", "|"), ("or", "&")]:
+        fit = pb.logic_regression(x, y, operators=operators, **shared)
+        assert fit.n_leaves
+        assert absent not in "".join(fit.expressions)
+    counts = pb.logic_regression(x, y, min_mass=140, **shared).true_in
+    assert counts
+    assert all(140 <= count <= 160 for count in counts)
+
+
+@pytest.mark.parametrize("family", ["classification", "logistic"])
+def test_order_and_weights_as_repeats(family):
+    x, _, y = table()
+    weights = np.random.default_rng(0).integers(0, 4, len(y))
+    rows = np.random.default_rng(1).permutation(np.repeat(np.arange(len(y)), weights))
+    weighted = pb.logic_regression(x, y, family, weights, max_leaves=3)
+    repeated = pb.logic_regression(x.iloc[rows, ::-1], y.iloc[rows], family, max_leaves=3)
+    assert weighted.score == pytest.approx(repeated.score)
+    np.testing.assert_allclose(weighted.predict(x), repeated.predict(x))
+
+
+def test_units_of_the_outcome_and_covariates():
+    x, rule, _ = table()
+    z, noise = np.random.default_rng(2).normal(size=(2, len(x)))
+    y = rule + z + noise / 2
+    plain = pb.logic_regression(x, y, "linear", covariates=z, max_leaves=3)
+    scaled = pb.logic_regression(x, 1e-6 * y + 5, "linear", covariates=1e5 * z + 1e9, max_leaves=3)
+    assert scaled.expressions == plain.expressions == ["(a & ~b) | c"]
+    assert scaled.score == pytest.approx(1e-6 * plain.score)
+
+
+def test_more_trees_and_predictors_than_logicreg_takes():
+    rng = np.random.default_rng(0)
+    x = rng.random((400, 2100)) < 0.5
+    y = x[:, 2093:] @ np.arange(2.0, 9) + rng.normal(size=400)
+    fit = pb.logic_regression(x, y, "linear", n_trees=7, max_leaves=7, iterations=2_000_000)
+    assert fit.expressions == [f"x{j}" for j in range(2094, 2101)]
+
+
+def test_no_tree_when_none_is_worth_its_penalty():
+    x, _, y = table()
+    assert pb.logic_regression(x, y, "logistic", penalty=1e3).expressions == []
+    always = pb.logic_regression(x, y, penalty=1e3)
+    assert (always.expressions, always.score) == (["True"], (~y).sum())
+    assert always.predict(x).min() == 1
