@@ -32,6 +32,7 @@ from .prediction import predict as predict
 from .qualification import crosscheck_all as crosscheck_all
 from .report.html import write_report as write_report
 from .simulation import simulate as simulate
+from .synthesis import demo_data as demo_data
 from .synthesis import synthesize as synthesize
 
 __version__: str

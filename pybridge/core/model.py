@@ -43,7 +43,8 @@ class Model:
 
     A term is a column, a level (`sexmale`, `sex[male]`), an expression (`log(chol)`, `age >= 65`)
     or an interaction (`age:sexmale`). `levels` lists a category's levels, or at least its
-    reference level, so that any other value is refused.
+    reference level, so that any other value is refused. `points=True` marks a points score, whose
+    coefficients are not log odds.
 
     `se`, `mean0`, `mean1`, `sd0` and `sd1` are per term (0: non-events, 1: events); they come
     back as Series in the order of `coef`, NaN where unreported, or None if wholly unreported.
@@ -64,6 +65,7 @@ class Model:
     sd0: Any = _ByTerm()
     sd1: Any = _ByTerm()
     levels: Any = None
+    points: bool = False
 
     def __init__(
         self,
@@ -80,10 +82,13 @@ class Model:
         sd0: Any = None,
         sd1: Any = None,
         levels: Any = None,
+        points: bool = False,
     ) -> None:
         if name is not None and not isinstance(name, str):
             raise InputError(f"name must be text, not {type(name).__name__}.")
         slopes, intercept = checks.coefficients(coef, intercept)
+        if not isinstance(points, bool) or (points and intercept is not None):
+            raise InputError("points must be True or False, and a points score has no intercept.")
         by_term = {"coef": slopes}
         for key, values in zip(PER_TERM, (se, mean0, mean1, sd0, sd1), strict=True):
             if values is not None and (kept := checks.summaries(values, key, slopes)):
@@ -97,6 +102,7 @@ class Model:
             n_events=checks.count(n_events, "n_events"),
             n_nonevents=checks.count(n_nonevents, "n_nonevents"),
             levels=MappingProxyType({} if levels is None else checks.known_levels(levels)),
+            points=points,
         )
 
     @classmethod
@@ -187,6 +193,7 @@ class Model:
         values |= {key: dict(by_term) for key, by_term in self._by_term.items()}
         values |= {key: getattr(self, key) for key in PER_STUDY}
         values["levels"] = {name: list(levels) for name, levels in self.levels.items()} or None
+        values["points"] = self.points or None
         return {key: value for key, value in values.items() if value is not None}
 
     def named(self, name: str) -> "Model":
@@ -212,7 +219,8 @@ class Model:
             table[key] = getattr(self, key)
         table = table[["estimate", *(key for key in PER_TERM if key in table)]]
         gives = "scores only, as it has no intercept" if self.intercept is None else "risks"
-        head = f"Logistic model{f' {self.name!r}' if self.name else ''}: gives {gives}"
+        kind = "Points score" if self.points else "Logistic model"
+        head = f"{kind}{f' {self.name!r}' if self.name else ''}: gives {gives}"
         reported = [(key, getattr(self, key)) for key in PER_STUDY]
         notes = [", ".join(f"{key} {format_value(v)}" for key, v in reported if v is not None)]
         notes += [f"Levels of {name!r}: {listing(known)}" for name, known in self.levels.items()]

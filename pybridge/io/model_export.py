@@ -24,7 +24,8 @@ def long_table(models: Sequence[Model]) -> pd.DataFrame:
     rows: list[dict[str, Any]] = []
     for model in models:
         given = model.to_dict()
-        study = {"model": model.name, "scale": "log odds"} | {k: given.get(k) for k in PER_STUDY}
+        scale = "points" if model.points else "log odds"
+        study = {"model": model.name, "scale": scale} | {k: given.get(k) for k in PER_STUDY}
         if model.intercept is not None:
             rows.append(study | {"term": "(Intercept)", "estimate": model.intercept})
         for term, b in given["coef"].items():

@@ -14,6 +14,7 @@ _SPELLINGS = {
     "level": "level category",
     "reference": "referencerow reference",
     "scale": "scale",
+    "kind": "kind",
     "coefficient": "coefficient coefficients coef coeff beta b β logodds logor logoddsratio lnor "
     "regressioncoefficient βcoefficient betacoefficient points",
     "estimate": "estimate estimates est value",

@@ -20,7 +20,7 @@ from pybridge.io.data import parse_numbers, read_cells
 from pybridge.io.model_estimates import Printed, holds_ratios, split_estimate, split_interval
 from pybridge.io.model_headers import roles
 
-LOG_ODDS, ODDS_RATIO = "log odds", "odds ratio"
+LOG_ODDS, ODDS_RATIO, POINTS = "log odds", "odds ratio", "points"
 _CONSTANT = ("const", "constant", "(constant)", "_cons")
 _REFERENCE = re.compile(r"(?:[01](?:[.,]0+)?)? ?[(\[]?(?:ref|referent|reference)\.?[)\]]?", re.I)
 _DASH = re.compile(r"[-–—−]")
@@ -82,6 +82,7 @@ class _Row:
     is_reference: bool
     printed: Printed
     scale: str
+    is_points: bool
     summaries: dict[str, float]
 
 
@@ -153,20 +154,28 @@ class _LongTable:
         if "n_events" in self.headers and "n_nonevents" not in self.headers:
             sizes = zip(self.numbers("n"), summaries["n_events"], strict=True)
             summaries["n_nonevents"] = [n - events for n, events in sizes]
-        for i, ((term, level), scale) in enumerate(
-            zip(self._terms(), self.text("scale"), strict=True)
-        ):
+        scales, kinds = self.text("scale"), self.text("kind")
+        headed_points = self.headers.get("coefficient", "").casefold() == POINTS
+        for i, (term, level) in enumerate(self._terms()):
+            is_points = headed_points or kinds[i].casefold() in ("score", POINTS)
             printed = Printed(term, **{role: values[i] for role, values in estimates.items()})
             is_reference = printed.is_empty and (marks[i] or level is not None)
             if level is None and not isinstance(node := parse(term), str):
                 level = node.value if node.op in ("level", "equals") else None
             values = {key: column[i] for key, column in summaries.items()}
-            yield _Row(i + 1, term, level, is_reference, printed, scale.casefold(), values)
+            yield _Row(
+                i + 1, term, level, is_reference, printed, scales[i].casefold(), is_points, values
+            )
 
     def _model(self, name: str, rows: list[_Row]) -> Model:
         try:
             studies = {key: _single([r.summaries[key] for r in rows], key) for key in PER_STUDY}
-            return Model(name=name or None, levels=_levels(rows), **self._by_term(rows), **studies)
+            by_term = self._by_term(rows)
+            marked = any(row.is_points or row.scale == POINTS for row in rows)
+            points = marked and not any(map(is_intercept, by_term["coef"]))
+            return Model(
+                name=name or None, levels=_levels(rows), points=points, **by_term, **studies
+            )
         except InputError as error:
             raise InputError(f"Model {listing([name])}: {error}" if name else error) from None
 
@@ -175,7 +184,7 @@ class _LongTable:
         if scale is None:
             is_ratio = holds_ratios([row.printed for row in rows], self.headers.get("estimate", ""))
         else:
-            is_ratio = one_of("scale", scale, (LOG_ODDS, ODDS_RATIO)) == ODDS_RATIO
+            is_ratio = one_of("scale", scale, (LOG_ODDS, ODDS_RATIO, POINTS)) == ODDS_RATIO
         has_intercept = scale is not None or any(is_intercept(row.term) for row in rows)
         headings = {"", *(row.level[0] for row in rows if row.level)}
         by_term: dict[str, dict[str, float]] = {key: {} for key in ("coef", *PER_TERM)}

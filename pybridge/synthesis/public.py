@@ -13,6 +13,7 @@ from pybridge.core.modelset import align, model_on
 from pybridge.core.options import fraction, one_of
 from pybridge.synthesis.compute import DELTAS, METHODS, synthesis, twin
 from pybridge.synthesis.local import Local
+from pybridge.synthesis.points import on_one_scale
 from pybridge.synthesis.pooled import LEAST_WITHIN
 from pybridge.synthesis.result import Synthesis
 from pybridge.synthesis.selection import MISSING_TERMS, Selection, require_summaries, select
@@ -56,11 +57,14 @@ def synthesize(
     one_of("missing_terms", missing_terms, MISSING_TERMS)
     prevalence = None if prevalence is None else fraction("prevalence", prevalence)
     frame = as_frame(data)
-    chosen = select(align(models, frame), frame, missing_terms)
+    aligned = align(models, frame)
+    chosen = select(aligned, frame, missing_terms)
     terms = chosen.design.terms
     if len(terms) > MAX_TERMS:
         raise InputError(f"The models have {len(terms):,} terms; the limit is {MAX_TERMS:,}.")
     require_summaries(chosen, method, delta)
+    points = {str(model.name) for model in aligned.models if model.points}
+    chosen = on_one_scale(chosen, points, method, risks=prevalence is not None)
     columns = chosen.design.columns(frame)
 
     out = twin(synthesis, "combine_lp", method)(
@@ -92,7 +96,7 @@ def synthesize(
     return Synthesis(
         provenance=out.provenance,
         rows=rows,
-        notes=(*chosen.notes, *doubts, *_notes(out, chosen, shift, method)),
+        notes=(*chosen.notes, *doubts, *_notes(out, chosen, shift, method, points)),
         model=model_on(design, out["coef"][used], intercept, f"synthesis ({method})"),
         method=method,
         delta=delta,
@@ -147,7 +151,9 @@ def _doubts(out: Output, chosen: Selection, local: Local, check_units: bool) -> 
         )
 
 
-def _notes(out: Output, chosen: Selection, shift: Shift, method: str) -> Iterator[str]:
+def _notes(
+    out: Output, chosen: Selection, shift: Shift, method: str, points: set[str]
+) -> Iterator[str]:
     names, terms = chosen.names, chosen.design.terms
     flat = out["score_sd"] == 0
     if (constant := shift.local.sd == 0).any():
@@ -159,10 +165,11 @@ def _notes(out: Output, chosen: Selection, shift: Shift, method: str) -> Iterato
             "Collinear with earlier models in these data, which take the weight: "
             f"{_named(names, collinear)}."
         )
-    if method != "auc" and (scores := np.isnan(chosen.studies.intercept)).any():
+    scores = np.isnan(chosen.studies.intercept) & [name not in points for name in names]
+    if method != "auc" and scores.any():
         yield (
             f"No intercept is given for {_named(names, scores)}. The coefficients were taken as "
-            "log odds ratios; if they are points, convert them first."
+            "log odds ratios; if they are points, mark the model with points=True."
         )
     if method == "best" and (unrated := np.isnan(chosen.studies.auc)).any():
         yield f"No reported AUC, and so not a candidate: {_named(names, unrated)}."

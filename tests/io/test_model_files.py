@@ -87,7 +87,7 @@ def test_points_scores_stand_beside_logistic_models(read):
         '"S","score","pain",1,\n"S","score","other",-2,\n'
         '"L","logistic","(Intercept)",-3.5,\n"L","logistic","pain",1.5,0.3\n'
     )
-    assert score == pb.Model({"pain": 1, "other": -2}, name="S")
+    assert score == pb.Model({"pain": 1, "other": -2}, name="S", points=True)
     assert logistic == pb.Model({"pain": 1.5}, -3.5, "L")
 
 
