@@ -57,10 +57,17 @@ def distinct(column: pd.Series) -> Distinct:
     if found.dtype.kind in "fiu":
         return Distinct(codes, found.to_numpy(dtype=np.float64))
     texts = pc.utf8_trim_whitespace(pa.array(found.astype(str), type=pa.large_string()))
-    is_number = pc.match_substring_regex(texts, _NUMBER)
-    numbers = np.full(len(found), np.nan)
-    numbers[np.asarray(is_number)] = np.asarray(texts.filter(is_number).cast(pa.float64()))
+    try:  # Most text among numbers is a missing code, and the pattern is slow.
+        numbers = _parsed(texts, pc.invert(pc.is_in(texts, _missing_words())))
+    except pa.ArrowInvalid:
+        numbers = _parsed(texts, pc.match_substring_regex(texts, _NUMBER))
     return Distinct(codes, numbers, texts)
+
+
+def _parsed(texts: Any, is_number: Any) -> Floats:
+    numbers = np.full(len(texts), np.nan)
+    numbers[np.asarray(is_number)] = np.asarray(texts.filter(is_number).cast(pa.float64()))
+    return np.where(np.isinf(numbers), np.nan, numbers)
 
 
 @cache
