@@ -14,8 +14,13 @@ from .core.errors import RWarning as RWarning
 from .core.model import Model as Model
 from .core.result import Result as Result
 from .harmonization import default_matcher as default_matcher
+from .harmonization import draft_rules as draft_rules
 from .harmonization import harmonize as harmonize
+from .harmonization import profile as profile
+from .harmonization import read_matcher as read_matcher
+from .harmonization import read_profile as read_profile
 from .harmonization import train_matcher as train_matcher
+from .harmonization import tune_matcher as tune_matcher
 from .io.data import read_data as read_data
 from .io.data import write_table as write_table
 from .io.fitted import from_fitted as from_fitted
