@@ -39,6 +39,12 @@ fit_ridge <- function(x, y, folds = NULL, penalty = "min") fit_elastic_net(x, y,
 
 # As fit_ridge. `l1_ratio` is glmnet's alpha: 1 for the lasso.
 fit_elastic_net <- function(x, y, folds = NULL, penalty = "min", l1_ratio = 1) {
+  if (l1_ratio == 1) {
+    # The lasso could split a coefficient between a column and its repeat in any way.
+    products <- crossprod(scale(x, scale = FALSE))
+    repeats <- products^2 > (1 - 1e-12) * tcrossprod(diag(products)) & upper.tri(products)
+    x[, colSums(repeats) > 0] <- 0
+  }
   # glmnet refuses a single column, and ignores a constant one.
   padded <- if (ncol(x) == 1) cbind(x, 0) else x
   run <- function(method, threshold, ...) {

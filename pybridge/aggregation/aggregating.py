@@ -46,7 +46,7 @@ def aggregate(
     >>> data = {"age": [30, 40, 50, 60, 70, 80], "bmi": [30, 22, 24, 31, 23, 29]}
     >>> models = {"A": Model({"age": 0.05}, -3.0), "B": Model({"bmi": 0.1}, -3.0)}
     >>> aggregate(models, data, [0, 1, 0, 0, 1, 1]).weights.round(2).to_dict()
-    {'A': 0.91, 'B': 0.0}
+    {'A': 1.35, 'B': 0.0}
     """
     twin, frame = METHODS[one_of("method", method, METHODS)], as_frame(data)
     warn_unused(

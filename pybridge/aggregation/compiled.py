@@ -78,14 +78,14 @@ def factorize(matrix: Floats) -> None:
     """Overwrite the upper triangle with U, where UᵀU is the matrix; NaN if that is singular."""
     size = len(matrix)
     for j in range(size):
-        row = matrix[j, j:]
+        rest = range(np.uint64(j), np.uint64(size))
         for k in range(j):
-            above, factor = matrix[k, j:], matrix[k, j]
-            for i in range(len(row)):
-                row[i] -= factor * above[i]
-        scale = 1.0 / np.sqrt(row[0])
-        for i in range(len(row)):
-            row[i] *= scale
+            factor = matrix[k, j]
+            for i in rest:
+                matrix[j, i] -= factor * matrix[k, i]
+        scale = 1.0 / np.sqrt(matrix[j, j])
+        for i in rest:
+            matrix[j, i] *= scale
 
 
 @kernel
@@ -94,11 +94,14 @@ def solve(factor: Floats, vector: Floats) -> None:
     size = len(vector)
     for j in range(size):
         value = vector[j] = vector[j] / factor[j, j]
-        row, rest = factor[j, j + 1 :], vector[j + 1 :]
-        for i in range(len(rest)):
-            rest[i] -= value * row[i]
+        # Unsigned indices spare these short loops the handling of negative ones.
+        for i in range(np.uint64(j + 1), np.uint64(size)):
+            vector[i] -= value * factor[j, i]
     for j in range(size - 1, -1, -1):
-        vector[j] = (vector[j] - dot(factor[j, j + 1 :], vector[j + 1 :])) / factor[j, j]
+        value = vector[j]
+        for i in range(np.uint64(j + 1), np.uint64(size)):
+            value -= factor[j, i] * vector[i]
+        vector[j] = value / factor[j, j]
 
 
 @kernel

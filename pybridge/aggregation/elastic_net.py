@@ -7,7 +7,7 @@ import numpy as np
 
 from pybridge.aggregation.columns import ABSENT, Fit
 from pybridge.aggregation.tuning import PenaltyPath, smallest_ratio, tune
-from pybridge.core.data import Floats
+from pybridge.core.data import Floats, Mask
 from pybridge.core.errors import PybridgeError
 
 INSTALL = "pip install python-glmnet"
@@ -34,6 +34,8 @@ def fit_elastic_net(
 ) -> Fit:
     """As `fit_ridge`. `l1_ratio` is glmnet's α: 1 for the lasso."""
     require_glmnet()
+    if l1_ratio == 1:
+        x = x * ~_repeats(x)
     tuned: Fit = {"penalty": penalty}
     if isinstance(penalty, str):
         assert folds is not None
@@ -48,6 +50,15 @@ def fit_elastic_net(
     descent = tuned["penalty"] * np.geomspace(1000, 1, 16)
     path = _path(x, y, l1_ratio, descent, 1e-20)
     return {"exists": len(path.coefs) == len(descent), "coef": path.coefs[-1]} | tuned
+
+
+def _repeats(x: Floats) -> Mask:
+    """The columns that are an earlier one in other units. The lasso could split a coefficient
+    between such columns in any way, so it all goes to the first."""
+    centred = x - x.mean(axis=0)
+    products = centred.T @ centred
+    squares = np.outer(products.diagonal(), products.diagonal())
+    return np.triu(products**2 > (1 - 1e-12) * squares, 1).any(axis=0)
 
 
 def _path(

@@ -68,7 +68,7 @@ def redevelop(
 
     >>> data = {"age": [30, 40, 50, 60, 70, 80], "died": [0, 0, 1, 0, 1, 1]}
     >>> redevelop(data, "died", penalty=0.1).model.coef.round(3).to_dict()
-    {'age': 0.055}
+    {'age': 0.063}
     """
     one_of("method", method, METHODS)
     warn_unused(

@@ -18,7 +18,7 @@ from pybridge.core.data import Floats, Mask
 
 STRIDE, STENCIL = 3, 10
 # Positions in the sequence that are solved; those beyond its ends keep the interpolation centred.
-NODES = np.arange(-3 * STRIDE, N_PENALTIES + 2 * STRIDE, STRIDE)
+NODES = np.arange(-2 * STRIDE, N_PENALTIES + 2 * STRIDE, STRIDE)
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from pybridge.aggregation.compiled import (
 from pybridge.core.data import Floats
 
 # Each fit starts on the polynomial through this many earlier ones.
-ORDER = 5
+ORDER = 8
 
 
 @kernel

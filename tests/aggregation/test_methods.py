@@ -143,6 +143,15 @@ def test_ridge_agrees_with_glmnet_python(n, p):
     assert_allclose(coefficients(result), theirs, atol=1e-6)
 
 
+def test_the_lasso_gives_a_duplicate_nothing(backend):
+    data = problem()[1].assign(again=lambda d: 2 * d["x1"] + 1)
+    twice, once = (
+        pb.redevelop(d, "y", method="lasso", penalty=1e-3, backend=backend)
+        for d in (data, data.drop(columns="again"))
+    )
+    assert_allclose(coefficients(twice), [*coefficients(once), 0], atol=1e-9)
+
+
 def test_ridge_fits_separated_data_and_the_seed_decides_the_folds():
     data = problem()[1].assign(y=lambda d: d["x1"] > d["x1"].median())
     first, again, other = (pb.redevelop(data, "y", seed=seed).path for seed in (1, 1, 2))
