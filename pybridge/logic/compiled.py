@@ -3,18 +3,21 @@
 from typing import Any
 
 from llvmlite import ir
-from numba import njit, types
+from numba import extending, njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 # The search allocates nothing. Without reference counts, threads do not contend for the arrays
-# that they share, and compiling takes half as long.
+# that they share.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INTERNAL: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
 kernel = njit(cache=True, nogil=True, **_OPTIONS)
-helper = njit(no_cpython_wrapper=True, **_OPTIONS)
-inlined = njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+# numba compiles a helper anew for each literal argument, so constants go as NumPy scalars.
+helper: Any = njit(**_INTERNAL)
+inlined: Any = njit(forceinline=True, **_INTERNAL)
 # Sums may be reordered, which lets them use vector instructions.
-summing = njit(no_cpython_wrapper=True, fastmath={"reassoc", "nsz", "contract"}, **_OPTIONS)
+summing = njit(fastmath={"reassoc", "nsz", "contract"}, **_INTERNAL)
+# numba supplies the first argument of these functions, which its annotations do not say.
+intrinsic: Any = extending.intrinsic
 
 
 @intrinsic

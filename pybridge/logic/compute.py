@@ -100,7 +100,7 @@ def _cross_validate(folds: Integers, sizes: Integers, **problem: Any) -> dict[st
             fit = search(train, size, 1, _effort(size))[0]
             eta = design(test, fit.trees) @ fit.coefficients
             eta = eta.clip(-reach, reach) if fit.separated else eta
-            scores.append((fit.score, test.weights @ loss(settings.family, test.y, eta)))
+            scores.append((fit.score, float(test.weights @ loss(settings.family, test.y, eta))))
         return scores
 
     scores = np.array(in_threads(one_fold, range(folds.max() + 1), n_jobs))

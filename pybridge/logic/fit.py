@@ -58,7 +58,7 @@ def fit_without_trees(sample: Sample, settings: Settings) -> Fit:
     if settings.family != "classification":
         return fit_trees(sample, [], settings)
     majority = sample.weights @ (2 * sample.y - 1) > 0
-    return fit_trees(sample, [Tree.constant(majority)], settings)
+    return fit_trees(sample, [Tree.constant(bool(majority))], settings)
 
 
 def fit_trees(sample: Sample, trees: Sequence[Tree], settings: Settings) -> Fit:
@@ -87,7 +87,8 @@ def fit_trees(sample: Sample, trees: Sequence[Tree], settings: Settings) -> Fit:
 
 
 def _least_squares(columns: Floats, weights: Floats, weighted_y: Floats) -> Floats:
-    return np.linalg.lstsq(columns.T @ (columns * weights[:, None]), columns.T @ weighted_y)[0]
+    products = columns.T @ (columns * weights[:, None])
+    return np.asarray(np.linalg.lstsq(products, columns.T @ weighted_y)[0], dtype=float)
 
 
 def _logistic(columns: Floats, y: Floats, weights: Floats) -> tuple[Floats, bool]:

@@ -62,11 +62,11 @@ def pack(sample: Sample, settings: Settings) -> Packed:
     x, y, weights = sample.x, sample.y, sample.weights
     basis = sample.basis() if family != CLASSIFICATION else np.ones((len(y), 1))
     if family == CLASSIFICATION:
-        quantities, baseline = [weights * (1 - 2 * y)], weights @ y
+        quantities, baseline = [weights * (1 - 2 * y)], float(weights @ y)
     elif family == LINEAR:
         residual = y - basis @ (basis.T @ (weights * y)) / weights.sum()
         quantities = [weights * residual, weights, *(weights * basis.T[1:])]
-        baseline = weights @ residual**2
+        baseline = float(weights @ residual**2)
     else:
         quantities, baseline = [weights * y, weights * (1 - y)], 0.0
 
@@ -75,7 +75,7 @@ def pack(sample: Sample, settings: Settings) -> Packed:
     by_row = np.where(used, np.array([np.ones(len(y)), *quantities]).take(rows, axis=1), 0.0)
     words = by_row.reshape(len(by_row), -1, 64)
     is_shared = ((words == words[:, :, :1]) | ~used.reshape(-1, 64)).all(axis=(1, 2))
-    nonzero = words.any(axis=2)
+    nonzero = np.count_nonzero(words, axis=2) > 0
     span = np.column_stack([nonzero.argmax(1), nonzero.shape[1] - nonzero[:, ::-1].argmax(1)])
 
     patterns, pattern = basis[:1].copy(), np.zeros(len(y), dtype=np.int64)
@@ -95,7 +95,7 @@ def pack(sample: Sample, settings: Settings) -> Packed:
         patterns=np.ascontiguousarray(patterns),
         n_rows=len(y),
         weight=float(weights.sum()),
-        baseline=float(baseline),
+        baseline=baseline,
         leaf_cost=settings.leaf_cost(len(y)),
         max_leaves=settings.max_leaves,
         min_mass=settings.min_mass,

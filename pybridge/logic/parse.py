@@ -32,7 +32,7 @@ def parse_tree(text: str, names: Sequence[str]) -> Tree:
         return pending[-1] == symbol and bool(pending.pop())
 
     def chain(symbol: str, depth: int) -> Tree:
-        parts = []
+        parts: list[Tree] = []
         while not parts or take(symbol):
             parts.append(chain("&", depth) if symbol == "|" else operand(depth))
         return Tree.join("or" if symbol == "|" else "and", parts)

@@ -59,7 +59,7 @@ def yes_no_matrix(frame: pd.DataFrame, labels: Sequence[str]) -> Bytes:
             ones = block == 1
             matrix[start : start + step] = ones
             pending |= ~(ones | (block == 0)).all(axis=0)
-    for j in np.flatnonzero(pending):
+    for j in np.flatnonzero(pending).tolist():
         matrix[:, j] = _yes_no(frame[labels[j]], labels[j])
     return matrix
 

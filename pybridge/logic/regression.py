@@ -136,7 +136,7 @@ def _gap(theirs: Fit, ours: Fit, sample: Sample, family: str) -> float:
     columns = design(sample, ours.trees)[sample.weights > 0]
 
     def numbers(fit: Fit) -> Any:
-        coefficients = [] if ours.separated else fit.coefficients
+        coefficients = np.empty(0) if ours.separated else fit.coefficients
         fitted = predict(family, columns @ fit.coefficients)
         return np.concatenate([[fit.score, fit.separated], coefficients, fitted])
 

@@ -195,7 +195,7 @@ def _collapse(data: Packed, room: Scratch, others: Words) -> Focus:
 
 
 @inlined
-def _bit(words: Words, place: int) -> int:
+def _bit(words: Words, place: int) -> np.int64:
     return np.int64((words[place >> 6] >> np.uint64(place & 63)) & ONE)
 
 

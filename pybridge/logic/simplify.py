@@ -29,7 +29,8 @@ def _pruned(tree: Tree) -> Tree:
     if len(tree.columns) > MAX_TABLE_COLUMNS:
         return tree
     # Each bit of an integer is one row of the truth table.
-    rows, tables = 1, {}
+    rows = 1
+    tables: dict[int, int] = {}
     for column in tree.columns:
         tables = {c: table | table << rows for c, table in tables.items()}
         tables[column] = ((1 << rows) - 1) << rows
