@@ -111,7 +111,7 @@ def isotonic_recalibration(
     y = pd.Series(binary(values, name, event), name=name)
     # Scores that differ only by rounding are one score.
     score = pd.Series(models[0].linear_predictor(frame).round(10), name="the model's predictors")
-    require_both_classes(y[y.notna() & score.notna()].to_numpy(np.float64), name)
+    require_both_classes(np.asarray(y[y.notna() & score.notna()], dtype=np.float64), name)
     limits: dict[str, Any] = {"min_size": min_size, "max_groups": max_groups}
     fit = isotonic(score, y, "binomial", seed=seed, backend=backend, **limits)
     gaps = fit.output["x_max"][:-1], fit.output["x_min"][1:]
