@@ -26,8 +26,12 @@ from .io.data import write_table as write_table
 from .io.fitted import from_fitted as from_fitted
 from .io.models import read_models as read_models
 from .io.models import write_models as write_models
+from .logic import logic_cv as logic_cv
 from .logic import logic_regression as logic_regression
+from .logic import logic_test as logic_test
+from .monotone import RecalibratedModel as RecalibratedModel
 from .monotone import isotonic as isotonic
+from .monotone import isotonic_recalibration as isotonic_recalibration
 from .monotone import screen as screen
 from .performance import roc as roc
 from .performance import roc_test as roc_test

@@ -100,7 +100,13 @@ _METHODS: list[tuple[Callable[..., Any], Callable[..., Any], list[str]]] = [
 ]
 
 PROBLEMS = [
-    Problem(f"{call.__name__}.{method}", call, partial(draw, method), _R_PACKAGES.get(method, ()))
+    Problem(
+        f"{call.__name__}.{method}",
+        call,
+        partial(draw, method),
+        _R_PACKAGES.get(method, ()),
+        extra="glmnet" if method in _WITH_GLMNET_PYTHON else None,
+    )
     for call, draw, methods in _METHODS
     for method in methods
 ] + [

@@ -9,7 +9,7 @@ from pybridge.aggregation.sample import alias_note, no_estimate, overfitting_not
 from pybridge.aggregation.twins import REGRESSION
 from pybridge.core.data import as_frame
 from pybridge.core.errors import EstimationError, InputError, listing
-from pybridge.core.modelset import as_models, model_on
+from pybridge.core.modelset import align, as_models, model_on
 from pybridge.core.options import one_of
 
 METHODS = {"intercept": "intercept updated", "recalibrate": "recalibrated", "refit": "refitted"}
@@ -39,7 +39,9 @@ def update(
             f"update takes one model, not {listing(m.name for m in [published, *others])}. Choose "
             "one (--model NAME on the command line), or combine them with aggregate."
         )
-    sample = read_sample(published.design, as_frame(data), outcome, event)
+    frame = as_frame(data)
+    published = align(published, frame).models[0]  # A reference level's row of 0 is no term.
+    sample = read_sample(published.design, frame, outcome, event)
     slopes, constant = published.per_term("coef"), published.intercept or 0.0
     eta, names, offset = sample.x @ slopes + constant, list(published.terms), None
     if method == "refit":

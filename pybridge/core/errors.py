@@ -11,7 +11,7 @@ class InputError(PybridgeError, ValueError):
     """An argument, column, value or file cannot be used as it is."""
 
 
-class EstimationError(PybridgeError):
+class EstimationError(PybridgeError, ValueError):
     """The estimate does not exist for these data: separation, one class, too few events."""
 
 

@@ -10,7 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from pybridge.core.data import Floats
-from pybridge.core.errors import EstimationError, InputError
+from pybridge.core.errors import InputError
 from pybridge.core.options import one_of
 from pybridge.logic import logic_regression
 
@@ -50,10 +50,7 @@ class _Logic(BaseEstimator):
         options = self.get_params() | {"family": family, "seed": self.random_state}
         del options["threshold"], options["random_state"]
         weights = None if weights is None else np.asarray(weights)
-        try:
-            self.result_ = logic_regression(self._rules(X), y, weights=weights, **options)
-        except EstimationError as error:  # scikit-learn expects a ValueError.
-            raise InputError(str(error)) from None
+        self.result_ = logic_regression(self._rules(X), y, weights=weights, **options)
         self.expressions_ = self.result_.expressions
         return self
 

@@ -5,6 +5,7 @@ import warnings
 import zlib
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -52,17 +53,21 @@ def crosscheck_all(
         families = dict.fromkeys(problem.name.partition(".")[0] for problem in known)
         raise InputError(f"No method starts with {only!r}. Choose from {listing(families, 30)}.")
     absent = {name for name in CRAN_PACKAGES if not worker.has_package(name)}
-    outcomes = []
+    outcomes, notes = [], []
     for problem in track(chosen, len(chosen), "Comparing Python with R", progress):
-        if absent & set(problem.r_packages):
+        if problem.extra and not find_spec(problem.extra):
+            notes.append(f"{problem.name} was NOT checked: it needs the {problem.extra} extra.")
+        elif absent & set(problem.r_packages):
             outcomes.append(run_problem(problem, DEFAULT_PROBLEMS, 0, tape="replay"))
         else:
             outcomes.append(run_problem(problem, count, seed))
+    if not outcomes:
+        raise InputError(" ".join(notes))
     versions = {k: v for outcome in outcomes for k, v in outcome.versions.items()}
     return Qualification(
         provenance=Provenance("both", versions),
         seed=seed,
-        notes=tuple(note for outcome in outcomes for note in outcome.failures),
+        notes=(*notes, *(note for outcome in outcomes for note in outcome.failures)),
         table=pd.DataFrame([outcome.row() for outcome in outcomes]),
     )
 

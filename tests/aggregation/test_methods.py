@@ -190,3 +190,12 @@ def test_the_compiled_exponential_is_exact_to_rounding():
     assert compiled.deviance_of(margins, np.inf) == pytest.approx(
         2 * np.logaddexp(0, -margins).sum(), rel=1e-13
     )
+
+
+def test_a_printed_reference_row_stays_the_reference_in_a_refit():
+    rng = np.random.default_rng(0)
+    data = {"smoke": rng.choice(["never", "former", "current"], 200), "y": rng.integers(0, 2, 200)}
+    model = pb.Model({"smokenever": 0, "smokeformer": 0.3, "smokecurrent": 0.7}, -1.0)
+    refit = pb.update(model, data, "y", "refit")
+    assert refit.model.terms == ("smokeformer", "smokecurrent")
+    assert not refit.notes

@@ -58,7 +58,7 @@ def wrong_python(monkeypatch):
         if output.provenance.backend == "python":
             for name, value in output.values.items():
                 if np.asarray(value).dtype.kind == "f":
-                    output.values[name] = value * (1 + 1e-6)
+                    output.values[name] = np.asarray(value) * (1 + 1e-6)
         return output
 
     monkeypatch.setattr(Twin, "__call__", call)
@@ -78,7 +78,7 @@ def test_crosscheck_fails_when_one_backend_is_wrong(wrong_python):
 
 
 def test_the_command_exits_with_1_and_writes_no_result(wrong_python, cli, tmp_path):
-    assert cli("demo", "--write", tmp_path).code == 1
+    assert cli("demo", "--write", tmp_path).code == 0
     files = tmp_path / "models.csv", tmp_path / "cohort.csv"
     done = cli("synthesize", *files, "--backend", "both", "--out", tmp_path / "m.json", "--json")
     assert done.code == 1

@@ -1,0 +1,96 @@
+"""What holds for every public method, checked on the problems of `crosscheck --all`."""
+
+import inspect
+import json
+import pickle
+import subprocess
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pybridge as pb
+from pybridge.bridge import worker
+from pybridge.bridge.environment import CRAN_PACKAGES, find_environment
+from pybridge.bridge.twin import watch_calls
+from pybridge.qualification.run import DEFAULT_PROBLEMS, all_problems, run_problem
+from pybridge.report.r_script import write_r_script
+
+PROBLEMS = {problem.name: problem for problem in all_problems()}
+ONE_PER_FUNCTION = list({p.function: p.name for p in reversed(PROBLEMS.values())}.values())
+# The public functions that compute nothing, and so have no R twin.
+PLUMBING = {
+    "draft_rules",
+    "profile",
+    "demo_data",
+    "from_fitted",
+    "crosscheck",
+    "crosscheck_all",
+    "use_backend",
+}
+
+
+@cache
+def example(name):
+    """The first problem that the method does not refuse: its result and its twin calls."""
+    for seed in range(20):
+        calls = []
+        try:
+            with watch_calls(calls):
+                arguments = PROBLEMS[name].arguments(np.random.default_rng(seed))
+                return PROBLEMS[name].function(**arguments, backend="python"), calls
+        except pb.PybridgeError:
+            continue
+    raise AssertionError(f"{name} refuses all its problems")
+
+
+def test_every_public_method_has_a_backend_flag_and_a_row():
+    covered = {inspect.unwrap(problem.function) for problem in PROBLEMS.values()}
+    for name in set(pb.__all__) - PLUMBING:
+        function = getattr(pb, name)
+        if inspect.isfunction(function) and not name.startswith(("read_", "write_")):
+            assert "backend" in inspect.signature(function).parameters, name
+            assert function in covered, f"{name} has no row in its package's battery.py"
+
+
+@pytest.mark.parametrize("name", PROBLEMS)
+def test_the_backends_agree(name, request):
+    only_on_cran = set(PROBLEMS[name].r_packages) & set(CRAN_PACKAGES)
+    replay = request.config.getoption("replay")
+    live = all(not replay and worker.has_package(package) for package in only_on_cran)
+    request.node.user_properties += [("live" if live else "recorded", p) for p in only_on_cran]
+    outcome = run_problem(PROBLEMS[name], DEFAULT_PROBLEMS, 0, None if live else "replay")
+    assert not outcome.failures
+    assert outcome.compared
+    assert "R" in outcome.r_versions
+
+
+@pytest.mark.filterwarnings("ignore::pybridge.PybridgeWarning")
+@pytest.mark.parametrize("name", ONE_PER_FUNCTION)
+def test_every_result_can_be_shown_stored_and_reported(name, tmp_path):
+    result, _ = example(name)
+    assert isinstance(result.tidy(), pd.DataFrame)
+    assert result.headline() in result.summary()
+    assert "<table>" in result._repr_html_()
+    assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["backend"] == "python"
+    assert pickle.loads(pickle.dumps(result)).summary() == result.summary()
+    page = result.report(tmp_path / "report.html").read_text("utf-8")
+    assert page.count("data:image/png") == len(result.figures())
+    assert f"pybridge {pb.__version__}" in page
+
+
+@pytest.mark.filterwarnings("ignore::pybridge.PybridgeWarning", "ignore::pybridge.RWarning")
+@pytest.mark.parametrize(
+    "name", [n for n in ONE_PER_FUNCTION if not set(PROBLEMS[n].r_packages) & set(CRAN_PACKAGES)]
+)
+def test_the_emitted_script_runs_in_plain_r(name, tmp_path):
+    result, calls = example(name)
+    write_r_script(calls, result, tmp_path / "a folder")
+    script = tmp_path / "a folder" / "analysis.R"
+    done = subprocess.run(
+        ["Rscript", script], env=find_environment().variables, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    rerun = worker.call("readRDS", {"file": str(script.with_name("results.rds"))})[0]
+    assert len(rerun) == len(calls)
