@@ -78,6 +78,10 @@ class Result(ABC):
         """Further entries for `to_dict`: settings, and single values that no table holds."""
         return {}
 
+    def for_report(self) -> "Result":
+        """What a report shows: the result itself, unless some part of it is a single patient."""
+        return self
+
     @property
     def backend(self) -> str:
         return self.provenance.backend

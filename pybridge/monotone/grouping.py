@@ -169,8 +169,6 @@ def _notes(data: Observations, output: Output, level: float) -> tuple[str, ...]:
         )
     if not output.number("exhaustive"):
         notes.append(f"The groups are the best among some {MOST_CUTS} cut points, not among all.")
-    if (output["size"] == 1).any():
-        notes.append("A group of one shows that row's own values; min_size would prevent it.")
     if len(data.weightless):
         notes.append(f"Rows without weight do not affect the fit: {len(data.weightless):,}.")
     return tuple(notes)

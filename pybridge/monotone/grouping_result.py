@@ -1,7 +1,7 @@
 """The result of an isotonic regression."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -13,6 +13,7 @@ from pybridge.core.data import Floats, vectors
 from pybridge.core.result import Result, format_value
 from pybridge.monotone import plots
 from pybridge.monotone.axis import step_values
+from pybridge.monotone.disclosure import without_single_rows
 from pybridge.monotone.observations import Observations
 from pybridge.monotone.trend import PERMUTATIONS, trend_test
 from pybridge.monotone.trend_result import TrendTest
@@ -161,6 +162,16 @@ class IsotonicFit(Result):
 
     def figures(self) -> dict[str, Callable[..., Any]]:
         return {"The groups and their intervals": partial(self.plot, points=False)}
+
+    def for_report(self) -> "IsotonicFit":
+        if (pooled := without_single_rows(self.data, self.output)) is None:
+            return self
+        note = (
+            f"The fit has {len(self.output['size'])} groups. So that this report shows no patient, "
+            "each group of one row is pooled with a neighbour, and given no interval. Set min_size "
+            "to fit and report the same groups."
+        )
+        return replace(self, output=pooled, notes=(note, *self.notes))
 
     def details(self) -> dict[str, Any]:
         settings = {"family": self.family, "increasing": self.increasing, "level": self.level}

@@ -1,7 +1,7 @@
 """The result of screening covariates."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -130,6 +130,9 @@ class Screening(Result):
         return {
             "Importance, and the groups of the top covariates": partial(self.plot, points=False)
         }
+
+    def for_report(self) -> "Screening":
+        return replace(self, groups={name: fit.for_report() for name, fit in self.groups.items()})
 
     def details(self) -> dict[str, Any]:
         settings = {"family": self.family, "engine": self.engine}

@@ -28,7 +28,7 @@ def write_report(result: Result, path: PathLike) -> Path:
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"A report is an HTML file: end its name in .html, unlike {path}.")
     check = result if isinstance(result, Crosscheck) else None
-    shown = check.python if check else result
+    shown = (check.python if check else result).for_report()
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,

@@ -58,7 +58,7 @@ FORMS = {
     "write.csv2": ('"",' + R_NAMES + R_ROWS).replace(",", ";").replace(".", ","),
     "write.table": (R_NAMES + R_ROWS).replace(",", "\t"),
     "pandas index": EXPECTED.to_csv(),
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
 }
@@ -98,7 +98,7 @@ def test_every_form_gives_the_clean_table(saved, form):
         ("id,b\n1,2\n2,3\nTotal,5\n", "sum up"),
         (CLEAN.encode("cp1252"), "line 1.*#encoding=cp1252"),
         ("a,b\n1,2\n".encode("utf-16-le"), "not text"),
-        (gzip.compress(CLEAN.encode())[:-12], "Cannot read"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "Cannot read"),
     ],
 )
 def test_an_ambiguous_or_damaged_file_is_refused_with_its_cause(saved, content, cause):
