@@ -20,7 +20,10 @@ def steps(fit: "IsotonicFit", ax: Any, points: bool, labels: Any) -> Any:
     """The step function with a band for each group's interval, and perhaps the rows."""
     ax, data, output = axes(ax), fit.data, fit.output
     first, last = output["x_min"], output["x_max"][-1]
-    if data.axis.levels is None:
+    if data.axis.levels is None and first[0] < last and np.isin(data.x, (first[0], last)).all():
+        edges = np.append(first, 2 * last - first[0]) - (last - first[0]) / 2  # Two values.
+        ax.set_xticks([first[0], last])
+    elif data.axis.levels is None:
         # The last group may hold a single x, and would then have no width.
         edges = np.append(first, last + 0.02 * (last - first[0] or 1.0))
         if first[0] > 0 and last > 50 * np.median(data.x):
