@@ -46,11 +46,16 @@ class AggregationSimulation(Simulation):
     def headline(self) -> str:
         if not self._has_rivals:
             return self._size()
-        counts = self.recommendations()["recommendation"].value_counts()
+        cells = self.recommendations()
+        counts = cells["recommendation"].value_counts()
         if set(counts.index) == {UNDECIDED}:
             return f"{self._size()} A recommendation needs {LEAST_REPLICATES} replicates."
         verdicts = ", ".join(f"{verdict} in {count}" for verdict, count in counts.items())
-        return f"{self._size()} Of stacking and ridge, the cells recommend {verdicts}."
+        text = f"{self._size()} Of stacking and ridge, the cells recommend {verdicts}."
+        behind = np.where(cells["auc_difference"] < 0, *RIVALS)
+        if count := (cells["recommendation"] == behind).sum():
+            text += f" In {count}, calibration alone decides, for the method with the lower AUC."
+        return text
 
     def heterogeneity(self) -> pd.DataFrame:
         """The paper's Table 1. For each σ: the gap between a predictor's largest and smallest true

@@ -139,7 +139,9 @@ def test_the_rule_of_recommendation(gain, slopes, count, verdict):
     values = np.ones((count, 2, 6))
     values[..., 3], values[..., 4] = noise, noise + slopes[::-1]
     values[..., 5] = 0.7 + (gain + noise) * [0, 1]
-    row = replace(result, values=values).recommendations().iloc[0]
+    result = replace(result, values=values)
+    row = result.recommendations().iloc[0]
+    assert ("with the lower AUC" in result.headline()) == (slopes in [(0.5, 1), (1, 2)])
     assert row["recommendation"] == verdict
     assert row["auc_difference"] == pytest.approx(gain)
     assert (row["stacked_wins"], row["compared"]) == ((gain + noise > 0).sum(), count)
