@@ -53,7 +53,8 @@ def tune(
         sizes = np.ones(len(y), dtype=np.int64)
     mean = sizes @ held_out / len(y)
     se = np.sqrt(sizes @ (held_out - mean) ** 2 / len(y) / (len(sizes) - 1))
-    best = int(mean.argmin())
+    # Of penalties that tie, glmnet takes the largest; rounding must not decide.
+    best = int(np.argmax(mean <= mean.min() * (1 + 1e-13)))
     simplest = int(np.argmax(mean <= mean[best] + se[best]))
     chosen = best if rule == "min" else simplest
     curve = {"lambdas": lambdas, "cv_deviance": mean, "cv_se": se}

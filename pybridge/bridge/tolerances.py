@@ -27,10 +27,10 @@ class Tolerance:
 def table() -> dict[tuple[str, str], Tolerance]:
     """Tolerances by method and quantity."""
     rows: dict[tuple[str, str], Tolerance] = {}
-    for path in sorted(Path(__file__).parent.glob("tolerances*.toml")):
-        for row in tomllib.loads(path.read_text(encoding="utf-8"))["tolerance"]:
-            methods, quantities = row.pop("methods"), row.pop("quantities")
-            rows |= {(m, q): Tolerance(**row) for m in methods for q in quantities}
+    text = Path(__file__).with_suffix(".toml").read_text(encoding="utf-8")
+    for row in tomllib.loads(text)["tolerance"]:
+        methods, quantities = row.pop("methods"), row.pop("quantities")
+        rows |= {(m, q): Tolerance(**row) for m in methods for q in quantities}
     return rows
 
 

@@ -5,6 +5,7 @@ covers S1 only, gives it the standard deviation j (preset "script").
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Real
 
 import numpy as np
@@ -29,7 +30,7 @@ class Scenario:
     binary: tuple[int, ...]
     studies: tuple[tuple[int, ...], ...]
 
-    @property
+    @cached_property
     def reported(self) -> Mask:
         """Which study (column) uses which variable (row)."""
         variables = np.arange(1, len(self.case_means) + 1)

@@ -93,12 +93,12 @@ def publish(samples: Sequence[tuple[Floats, Floats]], reported: Mask) -> Studies
     by_term = np.full((6, *reported.shape), np.nan)
     by_study = np.empty((4, len(samples)))
     for k, (every_term, y) in enumerate(samples):
-        x = every_term[:, reported[:, k]]
-        fit = fit_logistic(with_intercept(x), y)
-        x0, x1 = x[y == 0], x[y == 1]
+        x = every_term.T[reported[:, k]]  # A row per term, which makes its sums quick.
+        fit = fit_logistic(with_intercept(x.T), y)
+        x0, x1 = x.compress(y == 0, axis=1), x.compress(y == 1, axis=1)
         by_term[:, reported[:, k], k] = (
             fit.coef[1:], np.sqrt(fit.covariance.diagonal()[1:]),
-            x0.mean(axis=0), x1.mean(axis=0), x0.std(axis=0, ddof=1), x1.std(axis=0, ddof=1),
+            x0.mean(axis=1), x1.mean(axis=1), x0.std(axis=1, ddof=1), x1.std(axis=1, ddof=1),
         )  # fmt: skip
-        by_study[:, k] = auc(y, x @ fit.coef[1:]), len(x1), len(x0), fit.coef[0]
+        by_study[:, k] = auc(y, fit.coef[1:] @ x), x1.shape[1], x0.shape[1], fit.coef[0]
     return Studies(np.nan_to_num(by_term[0]), reported, *by_term[1:], *by_study)
