@@ -1,6 +1,7 @@
-# The prediction of a logistic model for every row of `x`, a matrix with a column per term:
-# the risk, or with risks = FALSE the linear predictor. A row with a missing value gives NA.
-predict_rows <- function(x, coef, intercept = 0, risks = TRUE) {
-  score <- drop(x %*% coef) + intercept
+# The risk of each row, or with risks = FALSE its linear predictor. `columns` is a list or a data
+# frame with the values of each term. A row with a missing value gets NA.
+predict_rows <- function(columns, coef, intercept, n_rows = length(columns[[1]]), risks = TRUE) {
+  score <- rep(intercept, n_rows)
+  for (j in seq_along(coef)) score <- score + coef[j] * columns[[j]]
   list(prediction = if (risks) stats::plogis(score) else score)
 }

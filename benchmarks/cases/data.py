@@ -9,7 +9,6 @@ import pandas as pd
 
 import pybridge as pb
 from benchmarks.harness import Case, InR
-from pybridge.prediction import predict
 
 
 def cases(size: str) -> Iterator[Case]:
@@ -22,7 +21,7 @@ def cases(size: str) -> Iterator[Case]:
     yield Case(
         "predict",
         f"{n:,} rows, 10 terms",
-        ours=lambda backend: predict(model, data, backend=backend),
+        ours=lambda backend: pb.predict(model, data, backend=backend),
         answer=lambda result: result.values["risk"],
         r=InR("plogis(drop(x %*% coef) - 3)", {"x": x, "coef": coef}),
         bridge=True,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -28,6 +29,7 @@ from pybridge.aggregation.twins import ELASTIC_NET, PLS, REGRESSION, RIDGE, STEP
 from pybridge.core.data import as_frame, find_column, name_of
 from pybridge.core.design import Design
 from pybridge.core.errors import EstimationError, InputError, listing
+from pybridge.core.identifiers import is_named_as_id
 from pybridge.core.modelset import model_on
 from pybridge.core.options import fraction, one_of
 
@@ -59,7 +61,8 @@ def redevelop(
     event: Any = None,
     backend: str | None = None,
 ) -> Redevelopment:
-    """Fit a new logistic model on `predictors`: columns or terms, by default every other column.
+    """Fit a new logistic model on `predictors`: columns or terms, by default every other column
+    that is not named as an identifier.
 
     "full" is maximum likelihood, and "aic" backward elimination as by R's `step`. "ridge", "lasso"
     and "elastic_net" (with `l1_ratio`, glmnet's α, by default 0.5) follow `cv.glmnet`: `penalty` is
@@ -80,13 +83,17 @@ def redevelop(
         sparse=method != "pls" and sparse,
     )
     frame = as_frame(numbered(data) if isinstance(data, np.ndarray) and data.ndim == 2 else data)
-    names = _predictors(frame, predictors, outcome, folds)
+    names, identifiers = _predictors(frame, predictors, outcome, folds)
     sample = read_sample(Design.from_predictors(frame, names), frame, outcome, event)
     if predictors is None and not isinstance(outcome, str):
         _refuse_copies_of_outcome(sample)
-    return fit_sample(
+    result = fit_sample(
         sample, method, penalty, l1_ratio, n_components, p_stop, sparse, folds, seed, backend
     )
+    if not identifiers:
+        return result
+    note = f"Left out as identifiers: {listing(identifiers)}. To use one, list the predictors."
+    return replace(result, notes=(note, *result.notes))
 
 
 def fit_sample(
@@ -123,15 +130,23 @@ def numbered(matrix: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(matrix, columns=[f"x{j + 1}" for j in range(matrix.shape[1])])
 
 
-def _predictors(frame: pd.DataFrame, predictors: Any, outcome: Any, folds: Any) -> list[str]:
+def _predictors(
+    frame: pd.DataFrame, predictors: Any, outcome: Any, folds: Any
+) -> tuple[list[str], list[Any]]:
+    """The predictors, and the columns that the default passes over as identifiers."""
+    identifiers = []
     if predictors is None:
         named = [name for given in (outcome, folds) if (name := name_of(given, ""))]
         roles = [find_column(frame, name) for name in named]
-        predictors = [label for label in frame.columns.tolist() if label not in roles]
+        others = [label for label in frame.columns.tolist() if label not in roles]
+        identifiers = [
+            c for c in others if is_named_as_id(str(c)) and np.all(frame[c].nunique() > 2)
+        ]
+        predictors = [label for label in others if label not in identifiers]
     names = [predictors] if isinstance(predictors, str) else [str(name) for name in predictors]
     if not names:
         raise InputError("There are no predictors. Name some, or give data with more columns.")
-    return names
+    return names, identifiers
 
 
 def _refuse_copies_of_outcome(sample: Sample) -> None:

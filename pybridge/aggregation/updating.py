@@ -71,6 +71,8 @@ def update(
         slope = fitted[1] if method == "recalibrate" else 1.0
         coef = np.append(fitted[0] + slope * constant, slope * slopes)
         se = np.full(len(coef), np.nan)
+        if method == "intercept" and published.points:
+            notes = ["Each point is taken as 1 log odds. method='recalibrate' estimates its worth."]
         if slope < 0:
             notes = ["The slope is negative, which reverses every effect: check the coding."]
     name = f"{published.name} ({METHODS[method]})"

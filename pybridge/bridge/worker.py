@@ -41,6 +41,7 @@ class _Worker:
                 stderr=log,
                 cwd=self.scratch,
                 env=self.environment.variables | {"TMPDIR": str(self.scratch)},
+                pipesize=2**20,
                 start_new_session=True,  # Ctrl-C is the host's to handle.
             )
         assert self.process.stdin and self.process.stdout

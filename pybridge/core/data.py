@@ -129,7 +129,7 @@ def numbers(values: Any, name: str, *, infinite: bool = False) -> Floats:
         raise InputError(f"{name!r} must be a single column, not have the shape {values.shape}.")
     dtype = getattr(values, "dtype", None)
     if isinstance(dtype, np.dtype) and dtype.kind in "fiub":
-        array = np.asarray(values, dtype=np.float64)
+        array = np.asarray(getattr(values, "values", values), dtype=np.float64)  # A Series is slow.
     else:
         array = _parse_numbers(pd.Series(values), name)
     if not infinite and np.isinf(array).any():

@@ -79,10 +79,15 @@ class Design:
     def combine(self, data: Any, coef: Floats) -> Floats:
         """The sum of coefficient × term for every row."""
         frame = as_frame(data)
-        total, part = np.zeros(len(frame)), np.empty(len(frame))
-        for values, b in zip(self._values(frame), coef, strict=True):
-            total += np.multiply(values, b, out=part)
-        return total
+        return weighted_sum(self._values(frame), coef, len(frame))
+
+
+def weighted_sum(columns: Iterable[Floats], coef: Floats, n_rows: int) -> Floats:
+    """Not by BLAS, which may skip a zero coefficient and so overlook a missing value beside it."""
+    total, part = np.zeros(n_rows), np.empty(n_rows)
+    for values, b in zip(columns, coef, strict=True):
+        total += np.multiply(values, b, out=part)
+    return total
 
 
 def _levels(table: Table, label: Any) -> tuple[str, ...]:

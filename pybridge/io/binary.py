@@ -1,5 +1,6 @@
 """Parquet, SPSS, Stata and SAS files."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,7 @@ def read_parquet(path: Path) -> pd.DataFrame:
     for field in schema:
         if pa.types.is_integer(field.type) and frame.dtypes.get(field.name) == "O":
             frame[field.name] = pd.array(frame[field.name].to_numpy())
-    found = frame.attrs
+    found = json.loads((meta.metadata or {}).get(b"PANDAS_ATTRS", "{}"))
     for name, meanings in found.get("value_labels", {}).items():  # JSON made text of the codes.
         if name in frame.columns and frame[name].dtype.kind in "fi":
             codes = pd.to_numeric(list(meanings), errors="coerce").tolist()

@@ -102,6 +102,8 @@ def _choose(
     number: pa.Array, marks: str, shown: set[str], separator: str | None, name: str, path: Path
 ) -> str | None:
     """A column's decimal mark, given those that fit it and those that other columns show."""
+    if marks == ".":
+        return marks
     point, comma = _has(number, "."), _has(number, ",")
     if marks == "," and separator != ";" and (not comma or (separator == "," and "." in shown)):
         return None  # Codes such as 123.456.789, or lists such as "1,2".

@@ -12,16 +12,12 @@ from numpy.typing import NDArray
 from pybridge.core.data import Floats, column, numbers
 from pybridge.core.design import stack_columns
 from pybridge.core.errors import InputError, listing
+from pybridge.core.identifiers import is_named_as_id
 from pybridge.monotone.axis import Axis
 
 MOST_LEVELS, MOST_COVARIATES, MOST_CELLS = 100, 2000, 20_000_000
 # An identifier with fewer values than this names sites or batches rather than patients.
 LEAST_UNITS = 30
-_IDENTIFIER = re.compile(
-    r"(^|[\W_])(id|ids|uid|uuid|mrn|identifier)$|^id[\W_]|^unnamed: \d+$|^(mrn|seqn|eid|pid)$"
-    r"|^(u?subj(ect)?|pat(ient)?|pt|participant|person|record|case|row|study|sample)"
-    r"[\W_]*(id|no|nr|num|number)$|^(subject|patient|participant)$"
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,16 +77,12 @@ def repeated_identifier(
 ) -> tuple[str, Any] | None:
     """The identifier, if any, that marks several rows as one patient's, and a code for each row."""
     for label in frame.columns:
-        if left_out.get(str(label), "identifier") == "identifier" and _is_named_as_id(str(label)):
+        if left_out.get(str(label), "identifier") == "identifier" and is_named_as_id(str(label)):
             codes, found = pd.factorize(column(frame, label).iloc[keep])
             if LEAST_UNITS <= len(found) < np.count_nonzero(codes >= 0):
                 alone = len(found) + np.cumsum(codes < 0) - 1
                 return str(label), np.where(codes < 0, alone, codes)
     return None
-
-
-def _is_named_as_id(name: str) -> bool:
-    return bool(_IDENTIFIER.search(re.sub(r"(?<=[a-z])(?=I[Dd]$)", "_", name.strip()).casefold()))
 
 
 def _unusable(name: str, values: pd.Series, was_named: bool) -> str | None:
@@ -100,7 +92,7 @@ def _unusable(name: str, values: pd.Series, was_named: bool) -> str | None:
         return "constant or empty"
     if values.dtype.kind in "mM":
         return "date or time"
-    if not was_named and distinct > 2 and _is_named_as_id(name):
+    if not was_named and distinct > 2 and is_named_as_id(name):
         return "identifier"
     if values.dtype.kind in "fiub":
         # Row numbers, in any order and with a few gaps. Measurements would repeat a value.

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from pybridge.core.data import Rows, as_frame
-from pybridge.core.design import stack_columns
 from pybridge.core.errors import InputError
 from pybridge.core.modelset import as_models
 from pybridge.prediction.compute import PREDICT
@@ -37,8 +36,9 @@ def predict(
         risks = not scores and model.intercept is not None
         output = PREDICT(
             backend,
-            x=stack_columns(list(terms.values()), len(frame)),
-            coef=model.coef.to_numpy(),
+            columns=list(terms.values()),
+            coef=model.per_term("coef"),
+            n_rows=len(frame),
             intercept=model.intercept or 0.0,
             risks=risks,
         )

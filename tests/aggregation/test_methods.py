@@ -199,3 +199,11 @@ def test_a_printed_reference_row_stays_the_reference_in_a_refit():
     refit = pb.update(model, data, "y", "refit")
     assert refit.model.terms == ("smokeformer", "smokecurrent")
     assert not refit.notes
+
+
+def test_an_identifier_is_no_predictor_unless_it_is_listed():
+    data = pb.demo_data()[1][["age", "y"]].sort_values("y").assign(patientID=range(1500))
+    result = pb.redevelop(data, "y")
+    assert result.model.terms == ("age",)
+    assert "'patientID'" in result.notes[0]
+    assert "patientID" in pb.redevelop(data, "y", ["age", "patientID"]).model.terms
