@@ -50,9 +50,13 @@ screen_fold <- function(held, x, n_levels, target, shuffles, threads) {
   training <- z[-held, , drop = FALSE]
   linear <- screen_glmnet(training, y, exposure, target$family)
   size <- min(floor(0.632 * length(y)), 2000)
+  leaf <- if (target$family == "normal") 5 else 10
+  if (utils::packageVersion("ranger") < "0.15") {
+    warning("ranger before 0.15 cannot limit a leaf's size, so its forest is only a near match")
+  }
   forest <- ranger::ranger(
     x = training, y = y, num.trees = 100, mtry = ceiling(ncol(z) / 3),
-    min.node.size = 1, min.bucket = if (target$family == "normal") 5 else 10,
+    min.node.size = 2 * leaf - 1, min.bucket = leaf,
     sample.fraction = (size + 0.5) / length(y), oob.error = FALSE, verbose = FALSE,
     case.weights = if (diff(range(exposure)) > 0) exposure, num.threads = threads
   )

@@ -16,7 +16,7 @@ from pybridge.core.data import Rows
 from pybridge.core.files import PathLike
 from pybridge.core.model import Model
 
-SHOWN_ROWS = 60
+SHOWN_ROWS = 100
 
 
 @dataclass(frozen=True)
