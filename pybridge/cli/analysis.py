@@ -24,11 +24,13 @@ class Analysis:
 
     `run(backend=...)` computes; `save(result, path)` serves --out, by default with the result's
     model if it has one and else its table. `inputs` are files read beyond the Path arguments.
+    `needs_out` names an option that was given and is of no use without --out.
     """
 
     run: Callable[..., Any]
     save: Callable[[Any, Path], object] | None = None
     inputs: tuple[Path, ...] = ()
+    needs_out: str | None = None
 
 
 Command = TypeVar("Command", bound=Callable[..., Analysis])
@@ -111,6 +113,8 @@ def _execute(
     from pybridge.core.options import one_of
     from pybridge.report.r_script import require_empty, write_r_script
 
+    if described.needs_out and not out:
+        raise pb.InputError(f"{described.needs_out} writes to a file: add --out FILE.")
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise pb.InputError(f"--report writes HTML: end its name in .html, unlike {report}.")
     if emit_r:

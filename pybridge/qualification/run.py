@@ -89,8 +89,8 @@ class Outcome:
         nearest = {"quantity": "", "difference": np.nan, "tolerance": np.nan, "kind": ""}
         if self.checks:
             table = pd.concat(self.checks, ignore_index=True)
-            worst = (table["difference"] / table["tolerance"].clip(lower=1e-150)).idxmax()
-            nearest = {column: table.loc[worst, column] for column in nearest}
+            worst = np.argmax(table["difference"] / table["tolerance"].clip(lower=1e-150))
+            nearest = {column: table[column].iloc[worst] for column in nearest}
         packages = {k: v for k, v in self.r_versions.items() if k not in ("pybridge", "R")}
         used = packages or {"R": self.r_versions.get("R", "")}
         return {

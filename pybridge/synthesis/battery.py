@@ -71,7 +71,7 @@ PROBLEMS = [
     ),
     *(
         Problem(
-            f"synthesize.auc ({delta})", synthesize, partial(arguments, "auc", delta), ("metafor",)
+            f"synthesize.auc.{delta}", synthesize, partial(arguments, "auc", delta), ("metafor",)
         )
         for delta in ("fixed", "random", "mean")
     ),

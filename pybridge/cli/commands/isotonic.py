@@ -108,7 +108,8 @@ def isotonic(
         **columns,
     )
     save = partial(_save_assigned, assign) if assign else None
-    return drawing(Analysis(run, save, (data, assign or data)), plot, label, frame)
+    described = Analysis(run, save, (data, assign or data), "--assign" if assign else None)
+    return drawing(described, plot, label, frame)
 
 
 def _save_assigned(source: Path, fit: Any, path: Path) -> None:

@@ -91,4 +91,5 @@ def roc(
     return Analysis(
         functools.partial(pb.roc, y, scores[0], **options),
         (lambda curve, path: pb.write_table(curve.coords(), path)) if coords else None,
+        needs_out="--coords" if coords else None,
     )
