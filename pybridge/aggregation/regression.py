@@ -30,8 +30,7 @@ def fit_stacked(x: Floats, y: Floats, nonnegative: bool = True) -> Fit:
     design = with_intercept(x)
     centred = x - x.mean(axis=0)
     lengths = np.linalg.norm(centred, axis=0) + 1e-300
-    coef, active = np.zeros(design.shape[1]), np.zeros(design.shape[1], dtype=bool)
-    coef[0], active[0] = null_intercept(y), True
+    coef, active = _start(design, y)
     tried = active.copy()
     while True:
         score = np.r_[0.0, (y - expit(design @ coef)) @ centred / lengths]
@@ -48,6 +47,24 @@ def fit_stacked(x: Floats, y: Floats, nonnegative: bool = True) -> Fit:
             tried[:] = False
         tried[entering] = True
     return _on_active(design, y, coef, active)
+
+
+def _start(design: Floats, y: Floats) -> tuple[Floats, Mask]:
+    """A fit with positive weights. Dropping the negative ones of the free fit is mostly the answer;
+    with collinear models or separation, the order of entry matters, and none is active."""
+    coef, active = np.zeros(design.shape[1]), np.ones(design.shape[1], dtype=bool)
+    while active[1:].any():
+        fit = fit_logistic(design[:, active], y)
+        if not fit.exists or fit.aliased.any():
+            break
+        # A weight that is 0 but for rounding has to earn its place by its score.
+        kept = np.append(True, fit.coef[1:] > 1e-6 * np.sqrt(fit.covariance.diagonal()[1:]))
+        if kept.all():
+            coef[active] = fit.coef
+            return coef, active
+        active[active] = kept
+    coef[0], active[1:] = null_intercept(y), False
+    return coef, active
 
 
 def _enter(

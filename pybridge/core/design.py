@@ -14,6 +14,7 @@ from pybridge.core.terms.binding import Binding, Table
 from pybridge.core.terms.levels import MAX_LEVELS, folded, is_number
 from pybridge.core.terms.parser import check_limits, level_term, quoted
 
+FEW_TERMS, SMALL_CELLS = 6, 30_000
 LevelPairs = tuple[tuple[str, tuple[str, ...]], ...]
 
 
@@ -68,18 +69,30 @@ class Design:
         return Design(tuple(terms), levels)
 
     def _values(self, frame: pd.DataFrame) -> Iterator[Floats]:
-        if self.is_plain(frame):
-            return (numbers(frame[term], term) for term in self.terms)
-        return self.bind(Table(frame)).columns()
+        if not self.is_plain(frame):
+            return self.bind(Table(frame)).columns()
+        if len(self.terms) > FEW_TERMS and (block := _small_block(frame)) is not None:
+            return (block[:, frame.columns.get_loc(term)] for term in self.terms)
+        return (numbers(frame[term], term) for term in self.terms)
 
     def columns(self, data: Any) -> dict[str, Floats]:
-        """The values of each term, NaN where missing. Float columns are not copied."""
+        """The values of each term, NaN where missing. Long float columns are not copied."""
         return dict(zip(self.terms, self._values(as_frame(data)), strict=True))
 
     def combine(self, data: Any, coef: Floats) -> Floats:
         """The sum of coefficient × term for every row."""
         frame = as_frame(data)
         return weighted_sum(self._values(frame), coef, len(frame))
+
+
+def _small_block(frame: pd.DataFrame) -> Floats | None:
+    """A small table of plain numbers as one array: quicker than asking pandas for each column."""
+    if frame.size > SMALL_CELLS:
+        return None
+    if not all(isinstance(t, np.dtype) and t.kind in "fiub" for t in set(frame.dtypes.tolist())):
+        return None
+    block = np.asfortranarray(frame.to_numpy(np.float64))
+    return None if np.isinf(block).any() else block
 
 
 def weighted_sum(columns: Iterable[Floats], coef: Floats, n_rows: int) -> Floats:

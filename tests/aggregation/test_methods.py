@@ -207,3 +207,13 @@ def test_an_identifier_is_no_predictor_unless_it_is_listed():
     assert result.model.terms == ("age",)
     assert "'patientID'" in result.notes[0]
     assert "patientID" in pb.redevelop(data, "y", ["age", "patientID"]).model.terms
+
+
+def test_of_tied_penalties_the_largest_is_chosen(backend):
+    # The term has exactly no association with y, so every penalty gives the same fit.
+    rng = np.random.default_rng(4646)
+    n = int(rng.choice([30, 60]))
+    x, y = (rng.random((n, int(rng.integers(1, 3)))) < 0.15) * 1.0, rng.random(n) < 0.3
+    found = pb.redevelop(x, y, folds=3, backend=backend).quantities()
+    assert np.ptp(found["cv_deviance"]) < 1e-14
+    assert found["lambda_min"] == found["lambdas"][0]
