@@ -48,7 +48,8 @@ def area(specificity: Floats, sensitivity: Floats, span: Floats | None, focus: s
         x, y = y[:, ::-1], x[:, ::-1]
     low, high = (_along(x, y, bound)[1][:, None] for bound in span)
     # Points outside the span move to the nearer end of the part of the curve that lies inside.
-    y = np.where(x < span[0], low, np.where(x > span[1], high, y))
+    # A vertical stretch that only rounding puts outside stays as it is, as in `_along`.
+    y = np.where(x < span[0] - ROUNDING, low, np.where(x > span[1] + ROUNDING, high, y))
     return area(x.clip(*span), y, None, focus)
 
 

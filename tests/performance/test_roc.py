@@ -195,3 +195,15 @@ def test_a_curve_keeps_its_own_copy_and_shows_no_scores():
 def test_bad_input_is_explained(options, message):
     with pytest.raises(pb.PybridgeError, match=message):
         pb.roc(**{"y": Y8, "score": range(8)} | options)
+
+
+@pytest.mark.parametrize("focus", ["specificity", "sensitivity"])
+def test_a_partial_area_is_continuous_where_a_bound_meets_a_corner(focus, backend):
+    rng = np.random.default_rng(0)
+    y, score = np.repeat([0, 1], 10), rng.normal(size=20)
+    plain = pb.roc(y, score, backend=backend)
+    weighted = pb.roc(y, score, weights=np.full(20, 0.1), backend=backend)
+    for bound in np.arange(1, 10) / 10:
+        expected = plain.partial_auc((bound, 1), focus=focus)
+        for curve, shift in [(weighted, 0), (plain, 1e-15), (plain, -1e-15)]:
+            assert curve.partial_auc((bound + shift, 1), focus=focus) == pytest.approx(expected)
