@@ -60,7 +60,8 @@ validate_spline_curve <- function(y, eta, level, normals) {
   fit <- NULL
   for (knots in if (validate_has_both(y[finite])) validate_knots(eta[finite])) {
     fit <- logistic_fit(validate_spline_basis(eta[finite], knots), y[finite])
-    if (fit$exists && !any(fit$aliased)) break
+    # A spline with log odds over 500 at a knot all but separates the classes.
+    if (fit$exists && !any(fit$aliased) && (length(knots) == 2 || max(abs(fit$coef)) <= 500)) break
     fit <- NULL
   }
   if (is.null(fit)) return(validate_no_curve())

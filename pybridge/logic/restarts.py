@@ -67,6 +67,15 @@ def best_trees(
     return trees, sum(run.iterations for run in runs)
 
 
+def affordable_effort(data: Packed, n_trees: int) -> float:
+    """The effort at which the automatic search's first round would take the whole budget."""
+    return BUDGET / (ROUND * _first_length(data) * cost(data, n_trees))
+
+
+def _first_length(data: Packed) -> int:
+    return 100 * max(len(data.bits), 10) * min(max(data.max_leaves, 3), 16)
+
+
 def _rounds(data: Packed, settings: Settings, effort: float) -> Iterable[tuple[int, int]]:
     """The number of restarts and their length, for each round."""
     if settings.iterations:
@@ -74,7 +83,7 @@ def _rounds(data: Packed, settings: Settings, effort: float) -> Iterable[tuple[i
         cheap = BUDGET / 20 / cost(data, settings.n_trees) // settings.iterations
         yield settings.restarts or int(np.clip(cheap, 1, 16)), round(settings.iterations * effort)
         return
-    length = 100 * max(len(data.bits), 10) * min(max(data.max_leaves, 3), 16) * effort
+    length = _first_length(data) * effort
     left = BUDGET * effort / cost(data, settings.n_trees) / ROUND
     if settings.restarts:
         yield settings.restarts, round(np.clip(left, length, length * GROWTH**2))

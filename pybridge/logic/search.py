@@ -8,7 +8,7 @@ from pybridge.core.link import expit
 from pybridge.logic.fit import Fit, design, fit_trees, fit_without_trees, independent
 from pybridge.logic.layout import count_cells, pack
 from pybridge.logic.problem import Sample, Settings
-from pybridge.logic.restarts import best_trees, cost
+from pybridge.logic.restarts import affordable_effort, best_trees, cost
 from pybridge.logic.tree import Tree
 
 # With more cells than this, a logistic fit for every move would leave too few moves.
@@ -31,7 +31,11 @@ def search(sample: Sample, settings: Settings, n_jobs: int, effort: float = 1.0)
             if best is previous:
                 break
         start = best.trees
-        effort *= 0.3 * min(1, cost(approximate, settings.n_trees) / cost(data, settings.n_trees))
+        # The approximation can rank near ties wrongly, so the deviance gets what can be afforded.
+        share = cost(approximate, settings.n_trees) / cost(data, settings.n_trees)
+        if not settings.iterations:
+            share = max(share, affordable_effort(data, settings.n_trees))
+        effort *= 0.3 * min(1, share)
     trees, count = best_trees(data, settings, start, effort, n_jobs)
     return _better(best, trees, sample, settings), done + count
 

@@ -12,6 +12,8 @@ from pybridge.performance.intervals import normal_quantile, quantiles
 
 GRID_POINTS = 101
 _SIMULATED_ROWS = 100
+# A spline with such log odds at a knot all but separates the classes, and is mostly rounding error.
+_STEEPEST = 500
 _TERTILES = np.arange(4) / 3
 
 
@@ -57,7 +59,8 @@ def spline_curve(y: Floats, eta: Floats, risk: Floats, level: float, normals: Fl
     for knots in _candidate_knots(ordered):
         spline = _Spline(knots)
         fit = fit_logistic(spline.basis(fitted_eta), fitted_y)
-        if fit.exists and not fit.aliased.any():
+        is_step = len(knots) > 2 and np.abs(fit.coef).max() > _STEEPEST
+        if fit.exists and not fit.aliased.any() and not is_step:
             break
     else:
         return no_curve()

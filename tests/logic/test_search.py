@@ -1,5 +1,6 @@
 """The Python search: optima, constraints and invariants."""
 
+import zlib
 from itertools import combinations
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 
 import pybridge as pb
 from pybridge.logic.anneal import anneal, start_chain
-from pybridge.logic.battery import planted
+from pybridge.logic.battery import PROBLEMS, planted
 from pybridge.logic.fit import fit_trees, fit_without_trees, independent
 from pybridge.logic.layout import pack, scratch_for
 from pybridge.logic.problem import FAMILIES, Sample, Settings
@@ -147,3 +148,14 @@ def test_no_tree_when_none_is_worth_its_penalty():
     always = pb.logic_regression(x, y, penalty=1e3)
     assert (always.expressions, always.score) == (["True"], (~y).sum())
     assert always.predict(x).min() == 1
+
+
+@pytest.mark.parametrize("number", [40, 306])
+def test_with_covariates_the_deviance_has_the_last_word(number):
+    # The least squares approximation prefers another model in these two problems.
+    (problem,) = [p for p in PROBLEMS if p.name == "logic_regression.logistic"]
+    given = problem.arguments(
+        np.random.default_rng([2027, number, zlib.crc32(problem.name.encode())])
+    )
+    thorough = pb.logic_regression(**given, iterations=100_000, restarts=4)
+    assert pb.logic_regression(**given).score <= thorough.score + 1e-9

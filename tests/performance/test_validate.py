@@ -1,4 +1,5 @@
 import json
+import zlib
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,7 @@ import pytest
 
 import pybridge as pb
 from pybridge.core.link import expit
+from pybridge.performance.battery import PROBLEMS
 from tests.performance.coverage import coverage
 from tests.performance.support import Y8, P, Y, close, cohort
 
@@ -175,3 +177,12 @@ def test_intervals_hold_the_truth(truth):
 def test_bad_input_is_explained(call, message):
     with pytest.raises(pb.PybridgeError, match=message):
         call()
+
+
+@pytest.mark.parametrize("number", [101, 104])
+def test_a_spline_that_all_but_separates_gives_way_to_a_line(number):
+    (problem,) = [p for p in PROBLEMS if p.name == "validate_risks"]
+    rng = np.random.default_rng([2027, number, zlib.crc32(b"validate_risks")])
+    check = pb.crosscheck(pb.validate_risks, **problem.arguments(rng))
+    assert check.ok
+    assert any("straight line" in note for note in check.python.notes)
