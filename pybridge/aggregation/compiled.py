@@ -7,9 +7,9 @@ patient's margin, coefficients × column, is then the log odds of their own clas
 import math
 
 import numpy as np
-from numba import njit
 
 from pybridge.core.data import Floats
+from pybridge.core.jit import cached_jit
 from pybridge.core.logistic import PROOF
 
 # Patients per block: few enough to stay in the cache, and for a product of terms in [1, 2].
@@ -18,10 +18,10 @@ _SERIES = tuple(1 / math.factorial(k) for k in range(12, -1, -1))
 _ROUNDER = 1.5 * 2.0**52
 
 Four = tuple[float, float, float, float]
-kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz"})
+kernel = cached_jit(nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz"})
 
 
-@njit(cache=True, error_model="numpy", fastmath={"contract"})
+@cached_jit(error_model="numpy", fastmath={"contract"})
 def _odds(margin: float) -> float:
     """exp(−|margin|) to rounding error. Loops cannot be vectorised around the C library's."""
     power = max(-abs(margin), -700.0)

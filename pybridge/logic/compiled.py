@@ -6,11 +6,13 @@ from llvmlite import ir
 from numba import extending, njit, types
 from numba.core import cgutils
 
+from pybridge.core.jit import cached_jit
+
 # The search allocates nothing. Without reference counts, threads do not contend for the arrays
 # that they share.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _INTERNAL: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
-kernel = njit(cache=True, nogil=True, **_OPTIONS)
+kernel = cached_jit(nogil=True, **_OPTIONS)
 # numba compiles a helper anew for each literal argument, so constants go as NumPy scalars.
 helper: Any = njit(**_INTERNAL)
 inlined: Any = njit(forceinline=True, **_INTERNAL)

@@ -6,10 +6,10 @@ is walked again only from such splits. The work then hardly grows with the numbe
 
 from typing import Any
 
-import numba
 import numpy as np
 
 from pybridge.core.data import Floats
+from pybridge.core.jit import cached_jit
 from pybridge.monotone.shuffles import Integers, Shuffles
 
 
@@ -39,7 +39,7 @@ def sum_of_trees(
     return total, change
 
 
-@numba.njit(cache=True, nogil=True)
+@cached_jit(nogil=True)
 def _walk(
     splits: Any,
     threshold: Any,

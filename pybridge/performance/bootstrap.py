@@ -7,10 +7,10 @@ The resamples are those of R's `set.seed(seed)` and `sample(replace = TRUE)`, dr
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numba
 import numpy as np
 
 from pybridge.core.data import Floats
+from pybridge.core.jit import cached_jit
 from pybridge.performance.samples import Sample
 
 _WORDS = 624
@@ -82,13 +82,13 @@ def _seeded_state(seed: int) -> Any:
     return (powers * np.uint32(seed) + increments)[51:].copy()
 
 
-@numba.njit(cache=True, inline="always")
+@cached_jit(inline="always")
 def _twist(high: Any, low: Any, far: Any) -> Any:
     mixed = (high & 0x80000000) | (low & 0x7FFFFFFF)
     return far ^ (mixed >> 1) ^ ((mixed & 1) * 0x9908B0DF)
 
 
-@numba.njit(cache=True)
+@cached_jit()
 def _advance(state: Any) -> None:
     """The next 624 words of MT19937 (Matsumoto and Nishimura 1998)."""
     for i in range(227):
@@ -98,7 +98,7 @@ def _advance(state: Any) -> None:
     state[623] = _twist(state[623], state[0], state[396])
 
 
-@numba.njit(cache=True)
+@cached_jit()
 def _temper(state: Any, output: Any) -> None:
     """The top 16 bits of each output, which are all that R's `sample` uses."""
     for i in range(_WORDS):
@@ -107,7 +107,7 @@ def _temper(state: Any, output: Any) -> None:
         output[i] = (word ^ ((word << 15) & 0xEFC60000)) >> 16
 
 
-@numba.njit(cache=True, error_model="numpy")
+@cached_jit(error_model="numpy")
 def _draw_curves(
     state: Any, position: int, bounds: Any, ranks: Any, weights: Floats, size: int, shares: Floats
 ) -> int:
