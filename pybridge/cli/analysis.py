@@ -17,13 +17,15 @@ from pybridge.cli.app import app
 if TYPE_CHECKING:
     from pybridge.core.result import Result
 
+ENDINGS = (".csv", ".tsv", ".txt", ".gz", ".xlsx", ".parquet", ".json", ".r")
+
 
 @dataclass(frozen=True)
 class Analysis:
     """What a command returns once it has read its files.
 
     `run(backend=...)` computes; `save(result, path)` serves --out, by default with the result's
-    model if it has one and else its table. `inputs` are files read beyond the Path arguments.
+    model if it has one, else its table or JSON. `inputs` are files read beyond the Path arguments.
     `needs_out` names an option that was given and is of no use without --out.
     """
 
@@ -115,6 +117,8 @@ def _execute(
 
     if described.needs_out and not out:
         raise pb.InputError(f"{described.needs_out} writes to a file: add --out FILE.")
+    if out and out.suffix.lower() not in ENDINGS:  # Known before the work, which may be long.
+        raise pb.InputError(f"--out cannot write {out}: end its name in .csv, .xlsx or .json.")
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise pb.InputError(f"--report writes HTML: end its name in .html, unlike {report}.")
     if emit_r:
@@ -145,10 +149,13 @@ def _execute(
 
 
 def _save(result: Result, path: Path) -> None:
+    from pybridge.core.files import write_text
     from pybridge.core.result import has_labels
 
     if isinstance(model := getattr(result, "model", None), pb.Model):
         pb.write_models([model], path)
+    elif path.suffix.lower() == ".json":
+        write_text(path, json.dumps(result.to_dict(), indent=2) + "\n")
     else:
         table = result.tidy()
         pb.write_table(table.reset_index() if has_labels(table) else table, path)
