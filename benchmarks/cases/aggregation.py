@@ -115,7 +115,7 @@ def cases(size):
     )
     yield Case(
         "compare", f"n = {n:,}, 8 terms, 4 strategies, 2 × 5 folds",
-        call(pb.compare, models, few, "y", strategies=kinds, folds=5, repeats=2, n_jobs=1),
+        call(pb.compare, models, few, "y", strategies=kinds, folds=5, repeats=2),
         lambda result: result.tidy()["auc"],
         InR(code, arrays | {"kinds": kinds}, ("glmnet", "pROC")),
     )  # fmt: skip

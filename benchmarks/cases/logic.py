@@ -36,7 +36,7 @@ def case(name, function, ours, theirs, select, target=None):
     return Case(
         name,
         f"n = {n:,}, {p} rules" + (f", {i:,} iterations" if (i := ours.get("iterations")) else ""),
-        ours=lambda backend: function(**ours, n_jobs=1, backend=backend),
+        ours=lambda backend: function(**ours, backend=backend),
         r=InR(LOGREG % select, theirs, ("LogicReg",)),
         tolerance=None,
         target=target,

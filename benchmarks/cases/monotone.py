@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from joblib import cpu_count
 from sklearn.isotonic import IsotonicRegression
 
 import pybridge as pb
@@ -93,7 +94,7 @@ def _screens(rng, size):
         yield _against_twin(
             name,
             f"{rows:,} × {p}, half the columns 0/1; R fits no boosting",
-            lambda b, data=data: pb.screen(data, "y", top=0, backend=b),
+            lambda b, data=data: pb.screen(data, "y", top=0, n_jobs=cpu_count(), backend=b),
             "screen_models",
             "1 - deviance[1] / deviance[3]",
             lambda result: [result.leaderboard.loc["elastic net", "explained"]],

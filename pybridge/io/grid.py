@@ -40,7 +40,7 @@ def find_header(rows: Sequence[Row], path: Path) -> int:
     """The position of the header among the first rows: titles and notes above it fill few cells."""
     used = [(i, filled(row)) for i, row in enumerate(rows[:HEAD_ROWS]) if filled(row)]
     if not used:
-        raise InputError(f"{path} is empty. It needs a header and a row per patient.")
+        raise InputError(f"{path} is empty. It needs a header, and rows under it.")
     widest = max(count for _, count in used)
     for (at, count), (following, next_count) in zip(used, [*used[1:], (0, 0)], strict=True):
         set_apart = following > at + 1 and count < next_count - (not rows[at][0].strip())
