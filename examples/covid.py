@@ -31,11 +31,13 @@ PREDICTORS = [
 LABELLED = ["United States", "Japan", "India", "Brazil", "Montenegro", "Seychelles", "Niger"]
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("data", type=Path)
+parser.add_argument("data", type=Path, help="owid_covid_2022-01-20.csv, or its folder")
 parser.add_argument("--out", type=Path, help="a folder for the figure")
 parser.add_argument("--engine", default="sklearn")
 asked = parser.parse_args()
-countries = pb.read_data(asked.data / "owid_covid_2022-01-20.csv")
+countries = pb.read_data(
+    asked.data / "owid_covid_2022-01-20.csv" if asked.data.is_dir() else asked.data
+)
 
 result = pb.screen(countries, OUTCOME, PREDICTORS, engine=asked.engine)
 print(result.summary())

@@ -16,10 +16,10 @@ import pybridge as pb
 ORDER = ["active", "passive", "none", "ctr.8w"]
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("data", type=Path)
+parser.add_argument("data", type=Path, help="zelazo.csv, or its folder")
 parser.add_argument("--out", type=Path, help="a folder for the figure")
 asked = parser.parse_args()
-infants = pb.read_data(asked.data / "zelazo.csv")
+infants = pb.read_data(asked.data / "zelazo.csv" if asked.data.is_dir() else asked.data)
 
 fit = pb.isotonic(infants["group"], infants["age_walk_months"], order=ORDER, test="lrt")
 print(fit.summary())

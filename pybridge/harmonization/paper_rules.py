@@ -11,7 +11,7 @@ from pybridge.core.data import Mask, as_frame
 from pybridge.core.errors import InputError, listing
 from pybridge.harmonization.knowledge import squeeze, tokens
 from pybridge.harmonization.profiles import Variable
-from pybridge.harmonization.targets import Target, as_targets, text_column
+from pybridge.harmonization.targets import Target, as_targets, spelt_as, text_column
 from pybridge.performance import roc
 
 COLUMNS = ["target", "field", "test", "value"]
@@ -89,8 +89,8 @@ def fields_of(variables: Sequence[Variable]) -> dict[str, np.ndarray]:
 def rules_by_target(rules: Any, targets: Sequence[Target]) -> list[tuple[Rule, ...]]:
     table = _drafted(targets) if rules is None else as_frame(rules, "rules")
     found: dict[str, dict[Rule, None]] = {target.name: {} for target in targets}
-    columns = (text_column(table, name, "rules") for name in COLUMNS)
-    for target, field, test, value in zip(*columns, strict=True):
+    names, *columns = (text_column(table, name, "rules") for name in COLUMNS)
+    for target, field, test, value in zip(spelt_as(names, found), *columns, strict=True):
         if target in found:
             found[target][Rule(field.casefold(), test.casefold(), value)] = None
     if lacking := [name for name, own in found.items() if not own]:

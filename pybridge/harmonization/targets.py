@@ -1,5 +1,6 @@
 """Targets: the variables that are wanted, as their descriptions and their examples define them."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -172,3 +173,16 @@ def text_column(frame: pd.DataFrame, name: str, what: str, required: bool = True
         "" if pd.isna(cell) else f"{cell:.15g}" if isinstance(cell, float) else str(cell).strip()
         for cell in cells
     ]
+
+
+def spelt_as(typed: list[str], known: Iterable[str]) -> list[str]:
+    """Each typed name as the one known name from which it differs only in case, width or a final
+    full stop. Any other stays as it is."""
+
+    def key(name: str) -> str:
+        return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+
+    alike: dict[str, list[str]] = {}
+    for name in known:
+        alike.setdefault(key(name), []).append(name)
+    return [same[0] if len(same := alike.get(key(name), [])) == 1 else name for name in typed]

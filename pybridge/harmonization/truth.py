@@ -12,7 +12,7 @@ from pybridge.core.data import Floats, Mask, as_frame, find_column, missing_colu
 from pybridge.core.errors import InputError, PybridgeWarning, listing
 from pybridge.harmonization.cohorts import profiles_of
 from pybridge.harmonization.profiles import Variable
-from pybridge.harmonization.targets import Target, text_column
+from pybridge.harmonization.targets import Target, spelt_as, text_column
 
 THRESHOLD = 0.5
 ALL = "(all)"
@@ -35,8 +35,9 @@ def labelled(cohorts: Any, truth: Any, targets: Sequence[Target], labels: Any) -
         text_column(table, key, "truth") for key in ("dataset", "variable", "target")
     )
     places = {target.name: number for number, target in enumerate(targets)}
-    found = []
-    for cohort, profile in sorted(profiles_of(cohorts, labels).items()):
+    profiles, found = profiles_of(cohorts, labels), []
+    datasets, wanted = spelt_as(datasets, profiles), spelt_as(wanted, places)
+    for cohort, profile in sorted(profiles.items()):
         variables = tuple(sorted(profile.variables, key=lambda variable: variable.name))
         header = pd.DataFrame(columns=[variable.name for variable in variables])
         is_match = np.zeros((len(targets), len(variables)), dtype=bool)

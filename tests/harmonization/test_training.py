@@ -223,3 +223,15 @@ def test_logicreg_trains_no_better(preset):
     assert check.ok
     assert "LogicReg" in check.r.versions
     assert overall(check.r).loc["construction", "sensitivity"] == 1
+
+
+def test_names_typed_in_another_case_still_count():
+    truth = SBP["truth"].astype(object)
+    truth.loc[::2, "target"] = truth.loc[::2, "target"].str.upper() + "."
+    truth.loc[::3, "dataset"] = truth.loc[::3, "dataset"].str.title()
+    rules = draft_rules(SBP["targets"])
+    typed = rules.assign(target=np.where(rules.index % 2, "sbp", "SBP"))
+    clean = pb.train_matcher(**SBP, preset="paper", rules=rules, folds=2)
+    messy = pb.train_matcher(**SBP | {"truth": truth}, preset="paper", rules=typed, folds=2)
+    pd.testing.assert_frame_equal(messy.tidy(), clean.tidy())
+    assert messy.allocations == clean.allocations
