@@ -29,7 +29,7 @@ from pybridge.core.errors import (
 )
 from pybridge.core.model import Model
 from pybridge.core.modelset import ModelSet, align, as_models
-from pybridge.core.options import one_of, whole_number
+from pybridge.core.options import job_count, one_of, whole_number
 from pybridge.core.progress import track
 from pybridge.core.resampling import draw_folds, resolve_seed
 from pybridge.synthesis import synthesize
@@ -73,8 +73,7 @@ def compare(
     backend, seed, frame = resolve_backend(backend), resolve_seed(seed), as_frame(data)
     whole_number("folds", folds, 3, MAX_FOLDS)
     whole_number("repeats", repeats, 2, 1000)
-    if n_jobs != -1:
-        whole_number("n_jobs, unless -1 for all cores,", n_jobs)
+    job_count(n_jobs)
     kinds, notes = _kinds(strategies, backend)
     published = as_models(models)
     if len(published) > MAX_MODELS:

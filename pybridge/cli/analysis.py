@@ -119,8 +119,10 @@ def _execute(
         raise pb.InputError(f"{described.needs_out} writes to a file: add --out FILE.")
     if out and out.suffix.lower() not in ENDINGS:  # Known before the work, which may be long.
         raise pb.InputError(f"--out cannot write {out}: end its name in .csv, .xlsx or .json.")
-    if report and report.suffix.lower() not in (".html", ".htm"):
-        raise pb.InputError(f"--report writes HTML: end its name in .html, unlike {report}.")
+    if report:
+        from pybridge.report.html import require_html_name
+
+        require_html_name(report)
     if emit_r:
         require_empty(emit_r)
     chosen = backend and one_of("--backend", backend.lower(), ("python", "r", "both"))

@@ -21,6 +21,10 @@ def whole_number(argument: str, value: Any, least: int = 1, most: int | None = N
     return int(value)
 
 
+def job_count(n_jobs: Any) -> int:
+    return -1 if n_jobs == -1 else whole_number("n_jobs (or -1 for all cores)", n_jobs)
+
+
 def fraction(argument: str, value: Any) -> float:
     if not isinstance(value, Real) or not 0 < float(value) < 1:
         raise InputError(f"{argument} must lie strictly between 0 and 1, not {value!r}.")

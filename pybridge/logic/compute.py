@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from pybridge.bridge.twin import Output, Twin
 from pybridge.core.data import Floats
-from pybridge.core.options import whole_number
+from pybridge.core.options import job_count
 from pybridge.logic.fit import Fit, design, fit_trees, fit_without_trees, loss
 from pybridge.logic.problem import Sample, Settings
 from pybridge.logic.simplify import simplify
@@ -22,8 +22,7 @@ Integers = NDArray[np.int64]
 
 
 def arguments(sample: Sample, settings: Settings, n_jobs: int) -> dict[str, Any]:
-    n_jobs = -1 if n_jobs == -1 else whole_number("n_jobs (or -1 for all cores)", n_jobs)
-    return vars(sample) | asdict(settings) | {"n_jobs": n_jobs}
+    return vars(sample) | asdict(settings) | {"n_jobs": job_count(n_jobs)}
 
 
 def as_tokens(trees: Iterable[Tree]) -> list[Integers]:

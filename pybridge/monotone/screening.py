@@ -21,7 +21,7 @@ from pybridge.core.data import (
     require_both_classes,
 )
 from pybridge.core.errors import EstimationError, InputError, listing
-from pybridge.core.options import one_of, whole_number
+from pybridge.core.options import job_count, one_of, whole_number
 from pybridge.core.resampling import draw_folds, resolve_seed
 from pybridge.monotone.assessment import Target
 from pybridge.monotone.covariates import (
@@ -86,8 +86,7 @@ def screen(
         raise InputError("The R backend fits glmnet and ranger. For engine='h2o', use Python's.")
     whole_number("top", top, least=0)
     check_max_groups(max_groups)
-    if n_jobs != -1:
-        whole_number("n_jobs", n_jobs)
+    job_count(n_jobs)
     frame = as_frame(data)
     roles = {"outcome": outcome, "exposure": exposure, "folds": folds}
     given = {

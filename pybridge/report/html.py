@@ -25,8 +25,7 @@ def write_report(result: Result, path: PathLike) -> Path:
     """
     if not isinstance(result, Result):
         raise InputError(f"A report needs the result of an analysis, not {type(result).__name__}.")
-    if Path(path).suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"A report is an HTML file: end its name in .html, unlike {path}.")
+    require_html_name(path)
     check = result if isinstance(result, Crosscheck) else None
     shown = (check.python if check else result).for_report()
     templates = jinja2.Environment(
@@ -43,6 +42,11 @@ def write_report(result: Result, path: PathLike) -> Path:
     )
     write_text(path, page)
     return Path(path)
+
+
+def require_html_name(path: PathLike) -> None:
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"A report is an HTML file: end its name in .html, unlike {path}.")
 
 
 def _models(result: Result) -> list[Model]:

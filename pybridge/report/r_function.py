@@ -26,7 +26,7 @@ def r_functions(models: Sequence[Model]) -> str:
         body = f"predict_{kind} <- {_function(models[0])}"
     else:
         # R cannot take a name from outside the locale as an argument's, so it is assigned.
-        members = (f"models[[{_string(str(m.name))}]] <- {_function(m)}" for m in models)
+        members = (f"models[[{r_string(str(m.name))}]] <- {_function(m)}" for m in models)
         body = "\n\n".join(["models <- list()", *members]) + "\n\ninvisible(models)"
     return "\n".join([_HEAD, _READER.read_text("utf-8"), body]) + "\n"
 
@@ -56,11 +56,11 @@ def _term(term: str) -> str:
     its second argument."""
     parts = factors(term)
     if len(parts) > 1 and all(parts):
-        return f"x$term({_string(term)}, {' * '.join(map(_term, parts))})"
+        return f"x$term({r_string(term)}, {' * '.join(map(_term, parts))})"
     node = parse(parts[0]) if len(parts) == 1 else ""
     if isinstance(node, str) or node.op == "name":
-        return f"x$term({_string(term)})"
-    return f"x$term({_string(term)}, {_code(node, is_factor=True)})"
+        return f"x$term({r_string(term)})"
+    return f"x$term({r_string(term)}, {_code(node, is_factor=True)})"
 
 
 def _code(node: Node, is_factor: bool) -> str:
@@ -69,7 +69,9 @@ def _code(node: Node, is_factor: bool) -> str:
     if node.op in ("level", "equals"):
         return f"x${node.op}({_strings(node.value)})"
     if not node.args:
-        return f"x${'term' if node.op == 'name' and is_factor else 'number'}({_string(node.value)})"
+        return (
+            f"x${'term' if node.op == 'name' and is_factor else 'number'}({r_string(node.value)})"
+        )
     args = [_code(argument, is_factor and node.op in ("*", "/")) for argument in node.args]
     form = OPERATIONS[node.op].r
     if "{" in form:
@@ -82,7 +84,7 @@ def _number(value: float) -> str:
     return f"({text})" if text.startswith("-") else text
 
 
-def _string(text: str) -> str:
+def r_string(text: str) -> str:
     """A literal in ASCII, which reads the same in any locale."""
 
     def escaped(character: str) -> str:
@@ -95,4 +97,4 @@ def _string(text: str) -> str:
 
 
 def _strings(texts: Sequence[str]) -> str:
-    return ", ".join(map(_string, texts))
+    return ", ".join(map(r_string, texts))

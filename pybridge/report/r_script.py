@@ -12,6 +12,7 @@ from pybridge.bridge.twin import Calls
 from pybridge.bridge.worker import R_REFERENCE
 from pybridge.core.errors import InputError
 from pybridge.core.result import Result
+from pybridge.report.r_function import r_string
 
 INLINE_VALUES = 8
 HEAD = """\
@@ -102,10 +103,3 @@ def _r_array(array: np.ndarray, stem: Path) -> str:
     np.savetxt(f"{stem}.csv", table, fmt="%.17g", delimiter=",")
     shape = f", c({', '.join(map(str, array.shape))})" if array.ndim > 1 else ""
     return f'input("{stem.name}.csv", "{mode}"{shape})'
-
-
-def r_string(text: str) -> str:
-    plain = (
-        c if c.isascii() and (c.isalnum() or c in " _.-") else f"\\U{{{ord(c):x}}}" for c in text
-    )
-    return f'"{"".join(plain)}"'

@@ -8,7 +8,7 @@ from typing import Any
 from pybridge.bridge.backend import resolve_backend
 from pybridge.core.errors import InputError, listing
 from pybridge.core.files import PathLike
-from pybridge.core.options import one_of, whole_number
+from pybridge.core.options import job_count, one_of, whole_number
 from pybridge.core.resampling import resolve_seed
 from pybridge.simulation.aggregation_result import AggregationSimulation
 from pybridge.simulation.aggregation_study import AggregationStudy
@@ -85,8 +85,7 @@ def plan(study: str, design: dict[str, Any]) -> Study:
 
 
 def _workers(n_jobs: int, scheduler: str | None, client: Any) -> Any:
-    if n_jobs != -1:
-        whole_number("n_jobs, unless it is -1 for all cores,", n_jobs)
+    job_count(n_jobs)
     if scheduler is None and client is None:
         return partial(on_cores, n_jobs=n_jobs)
     if (scheduler is not None) + (client is not None) + (n_jobs != 1) > 1:
