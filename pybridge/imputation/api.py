@@ -14,8 +14,8 @@ from pybridge.core.options import resolve_seed, whole_number
 from pybridge.core.rows import Rows
 from pybridge.core.tables import column, name_of, per_row, require_unique_columns
 from pybridge.core.types import Backend, Data, Level, Variable
+from pybridge.imputation.codes import is_measurement, refuse_codes
 from pybridge.imputation.result import Imputation
-from pybridge.model.cohort_checks.check import check_columns
 from pybridge.model.cohort_checks.declarations import (
     Accept,
     Levels,
@@ -137,12 +137,13 @@ def impute(
             others = outcome_predictors(followed)
     elif time is not None:
         raise InputError("time= needs the status too. Name it with outcome= (--outcome).")
+    checked = roles[-1:]  # The time, or else the outcome. A status has been checked already.
     if cluster is not None:
         given = per_row(frame, cluster, "cluster")
         centres = read_groups(given, name_of(cluster, "centre"), NO_GROUP)
         roles.append(getattr(given, "name", None))
     variables, unused = _choose_variables(table, columns, roles)
-    check_columns(frame, list(variables))
+    refuse_codes(table, [*variables, *checked])
     model = ImputationModel(table, np.arange(len(frame)), variables, others, centres)
     model.require_values("Leave out such a column, or list the others in columns= (--columns).")
     arguments = model.arguments(m, seed, iterations)
@@ -187,6 +188,8 @@ def _choose_variables(
             if not variable.is_category or pd.Series(variable.values).nunique() <= MAX_LEVELS:
                 variables[label] = variable
                 continue
+            if is_measurement(table.category(label).values):
+                refuse_codes(table, [label])
         unused.append(label)
     if unused and names is not None:
         raise InputError(

@@ -81,6 +81,45 @@ def test_declared_codes_and_blank_text_are_missing():
     assert set(result.datasets[1]["stage"]) == {"I", "II", "III"}
 
 
+@pytest.mark.parametrize(
+    ("values", "code"),
+    [
+        (range(90, 180), "999"),
+        (range(90, 180), "n/a"),
+        (range(20, 40), "-9"),
+        (["0", "1"], "9"),
+        (["yes", "no"], "999"),
+        (["1", "2", "3a"], "99"),
+        (["I", "II"], "Unknown"),
+    ],
+)
+@pytest.mark.parametrize("dtype", ["str", "category"])
+def test_a_code_in_text_is_refused_until_it_is_declared(values, code, dtype):
+    whole, rng = table(300)
+    text = pd.Series(rng.choice(list(map(str, values)), 300)).mask(whole.index < 20, code)
+    data = whole.assign(v=text.astype(dtype))
+    with pytest.raises(pb.InputError, match=f"'v' has '?{code}.*looks like a code for missing"):
+        pb.impute(data)
+    result = pb.impute(data, m=2, missing_codes={"v": code})
+    assert result.imputed.values == {"v": 20}
+    assert code not in set(result.datasets[0]["v"])
+    assert pb.impute(data, m=2, accept="v").imputed.values == {}
+
+
+def test_real_levels_pass_and_the_outcome_is_checked():
+    whole, rng = table(300)
+    data = whole.assign(
+        receptor=rng.choice(["+", "-"], 300),
+        decade=rng.choice([*map(str, range(60, 90)), "90+"], 300),
+        origin=rng.choice(["lung", "unknown"], 300),
+        died=rng.choice([0, 1, 999], 300),
+    )
+    stated = {"outcome": "died", "levels": {"origin": ["lung", "unknown"]}}
+    with pytest.raises(pb.InputError, match="'died' has 999"):
+        pb.impute(data, **stated)
+    assert pb.impute(data, m=2, missing_codes={"died": 999}, **stated).imputed.values == {}
+
+
 def test_collinear_constant_and_perfectly_predicted_variables(backend):
     whole, rng = table(300)
     whole = whole.assign(months=12 * whole["age"], female=~whole["male"], ward=1.0)
