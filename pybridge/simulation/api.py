@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from distributed import Client
 
 STUDIES: dict[str, type[Study]] = {"synthesis": SynthesisStudy, "aggregation": AggregationStudy}
-SETTINGS = {field.name for kind in STUDIES.values() for field in fields(kind)}
 MAX_REPLICATES = 1_000_000
 MAX_FITS = 20_000_000
 
@@ -160,7 +159,31 @@ def simulate(
     0    auc          20       0
     1   mean          20       0
     """
-    planned = plan(study, {name: value for name, value in locals().items() if name in SETTINGS})
+    planned = plan(
+        study,
+        methods=methods,
+        scenario=scenario,
+        correlation=correlation,
+        preset=preset,
+        delta=delta,
+        n_train=n_train,
+        sigma=sigma,
+        event_rate=event_rate,
+        n_validate=n_validate,
+        n_models=n_models,
+        n_existing=n_existing,
+        n_clusters=n_clusters,
+        cluster_size=cluster_size,
+        rho=rho,
+        binary_share=binary_share,
+        prevalence=prevalence,
+        binary_effect=binary_effect,
+        continuous_effect=continuous_effect,
+        inclusion=inclusion,
+        intercept_sd=intercept_sd,
+        n_components=n_components,
+        folds=folds,
+    )
     replicates = whole_number("replicates", replicates, most=MAX_REPLICATES)
     if (fits := replicates * len(planned.rows())) > MAX_FITS:
         raise InputError(
@@ -184,7 +207,7 @@ def simulate(
     return result(provenance=provenance, seed=seed, study=planned, values=values)
 
 
-def plan(study: str, design: dict[str, Any]) -> Study:
+def plan(study: str, /, **design: Any) -> Study:
     """The checked design; settings that are None keep their defaults."""
     kind = STUDIES[one_of("study", study, STUDIES)]
     given = {name: value for name, value in design.items() if value is not None}

@@ -4,6 +4,7 @@ The paper gives the j-th variable the variance j (preset "paper"); the authors' 
 covers S1 only, gives it the standard deviation j (preset "script").
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -105,12 +106,21 @@ def draw(
     >>> draw("S3", 0.1, np.random.default_rng(0)).studies.slopes.shape
     (10, 3)
     """
-    root = covariance_root(scenario, correlation, preset)
-    design = SCENARIOS[scenario]
-    y = np.repeat([0.0, 1.0], PER_CLASS)
-    x = rng.standard_normal((1 + len(design.studies), len(y), len(root))) @ root.T
-    x[:, PER_CLASS:] += design.case_means
-    cut = np.subtract(design.binary, 1)
-    x[..., cut] = x[..., cut] > 1
-    samples = [(prior, y) for prior in x[1:]]
-    return Draw(x[0], y, publish(samples, design.reported), samples)
+    return next(draw_each(scenario, [correlation], rng, preset))
+
+
+def draw_each(
+    scenario: str, correlations: Sequence[float], rng: np.random.Generator, preset: str
+) -> Iterator[Draw]:
+    """A run for each correlation, all from the same normal draws."""
+    design, y = SCENARIOS[scenario], np.repeat([0.0, 1.0], PER_CLASS)
+    normal = rng.standard_normal((1 + len(design.studies), len(y), len(design.case_means)))
+    normal = normal.mT.copy()  # A row per variable, which makes every later step quick.
+    shift = np.outer(design.case_means, y)
+    for correlation in correlations:
+        x = covariance_root(scenario, correlation, preset) @ normal
+        x += shift
+        for variable in design.binary:
+            x[:, variable - 1] = x[:, variable - 1] > 1
+        samples = [(prior.T, y) for prior in x[1:]]
+        yield Draw(x[0].T, y, publish(samples, design.reported), samples)

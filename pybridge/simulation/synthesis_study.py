@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from itertools import product
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -64,11 +63,8 @@ class SynthesisStudy(Study):
         packages = ("metafor", "pROC") if "auc" in self.methods else ("pROC",)
         twin, outputs = Twin(score_methods, "simulate_synthesis", packages), []
         for scenario in self.scenario:
-            # Every correlation reshapes the same normal draws, so they are made once.
             rng = stream(seed, number, list(SCENARIOS).index(scenario))
-            shared: Any = SimpleNamespace(standard_normal=cache(rng.standard_normal))
-            for correlation in self.correlation:
-                run = scenarios.draw(scenario, correlation, shared, self.preset)
+            for run in scenarios.draw_each(scenario, self.correlation, rng, self.preset):
                 given = {"x": run.x, "y": run.y, "studies": run.studies._asdict()}
                 outputs.append(twin(backend, **given, methods=self.methods, delta=self.delta))
         areas = np.concatenate([output["auc"] for output in outputs])

@@ -2,6 +2,7 @@ import os
 import signal
 import socket
 import threading
+from dataclasses import fields
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ import threadpoolctl
 
 import pybridge as pb
 from pybridge.simulation import workers
+from pybridge.simulation.api import STUDIES
 from tests.simulation.designs import aggregation, same, synthesis, wait_for
 
 
@@ -23,6 +25,13 @@ def test_the_seed_alone_decides():
     fresh = synthesis(seed=None)
     assert same(fresh, synthesis(seed=fresh.seed))
     assert (np.random.get_state()[1] == state).all()
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_every_setting_reaches_its_study(study):
+    for field in fields(STUDIES[study]):
+        with pytest.raises(pb.InputError, match=f"^{field.name} "):
+            pb.simulate(study, 1, **{field.name: "unknown"})
 
 
 def test_any_number_of_workers_gives_the_same_result():

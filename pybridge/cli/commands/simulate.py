@@ -69,7 +69,7 @@ def simulate(
         if not sign or (key := name.strip().replace("-", "_")) in design:
             raise pb.InputError(f"--set needs NAME=VALUE, once for each name, unlike {name!r}.")
         design[key] = _parse(value)
-    planned, options = plan(study, design), context.params
+    planned, options = plan(study, **design), context.params
     if options["emit_r"]:
         cells = len({row[:-1] for row in planned.rows()})
         if jobs != 1 or scheduler or checkpoint or cells * replicates > MAX_EMITTED:
