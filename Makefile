@@ -18,7 +18,7 @@ lint: .venv/.dev
 docs: r-package
 	$(BIN)/python -m mkdocs build
 
-bench: r
+bench: r-package
 	$(BIN)/python -m benchmarks.page
 
 # Needs the CRAN-only packages: pybridge r install --cran

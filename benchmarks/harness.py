@@ -68,6 +68,20 @@ class Case:
     bridge: bool = False
 
 
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1e3:.3g} ms"
+
+
+def markdown_row(cells: list[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def table_head(columns: list[str]) -> str:
+    return f"{markdown_row(columns)}\n|{'---|' * len(columns)}"
+
+
 def best_time(job: Callable[[], Any], clock: Callable[[], float]) -> tuple[float, Any]:
     """The shortest of as many runs as fit the budget: at least two, unless one is very slow."""
     times: list[float] = []

@@ -5,6 +5,7 @@ The page is left as it was if a run fails, or if any answers disagree.
 
 import os
 import platform
+import re
 import subprocess
 import sys
 from datetime import date
@@ -44,17 +45,28 @@ def origin() -> str:
     )
 
 
-def write(page: Path, measured: str, jobs: str, commands: str) -> None:
+def by_job(tables: str) -> str:
+    """The rows are measured size by size, and are easier to read with a job's sizes together."""
+
+    def regroup(rows: re.Match[str]) -> str:
+        lines = rows[0].splitlines(keepends=True)
+        jobs = [line.split("|")[1] for line in lines]
+        return "".join(sorted(lines, key=lambda line: jobs.index(line.split("|")[1])))
+
+    return re.sub(r"(?m)(^\|.*\n)+", regroup, tables)
+
+
+def write(page: Path, measured: str, jobs: str, interfaces: str) -> None:
     met, missed = jobs.count("| met |"), jobs.count("| **misses ")
     by_hand = page.read_text("utf-8").partition(MARKER)[0]
     with atomic_path(page) as draft:
         draft.write_text(
             f"{by_hand}{MARKER}\n{measured}\n"
             f"All answers agreed, and {met} of the {met + missed} rows with a comparison meet the "
-            f"aim.\n\n### Commands, as whole processes\n\n{commands}{jobs}",
+            f"aim.\n{interfaces}{by_job(jobs)}",
             "utf-8",
         )
 
 
 if __name__ == "__main__":
-    write(PAGE, origin(), printed_by("benchmarks.run"), printed_by("benchmarks.commands"))
+    write(PAGE, origin(), printed_by("benchmarks.run"), printed_by("benchmarks.interfaces"))

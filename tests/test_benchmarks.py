@@ -28,3 +28,8 @@ def test_a_run_replaces_the_timings_and_keeps_what_is_written_by_hand(tmp_path):
     written = copy.read_text("utf-8")
     assert marker and written.startswith(by_hand + marker) and written.endswith(jobs)
     assert "2 of the 3 rows" in written and "stale figures" not in written
+
+
+def test_the_sizes_of_a_job_are_put_together():
+    head, rows = "Words.\n\n| Job | n |\n|---|---|\n", ["| b | 1 |\n", "| a | 1 |\n", "| b | 2 |\n"]
+    assert page.by_job(head + "".join(rows)) == head + rows[0] + rows[2] + rows[1]
