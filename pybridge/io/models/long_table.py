@@ -12,6 +12,7 @@ from pybridge.io.models.headers import EMPTY, Columns, find_layout, is_unnamed, 
 from pybridge.io.models.long_rows import RowReader
 from pybridge.io.models.other_columns import OTHER_MODELS, require_harmless
 from pybridge.io.models.printed_cells import is_blank, split_estimate
+from pybridge.io.models.printed_estimates import Printed
 from pybridge.io.models.printed_scale import HAZARD_RATIO, LOG_HAZARD, LOG_ODDS, ODDS_RATIO, POINTS
 from pybridge.io.models.printed_terms import Row, is_constant
 from pybridge.io.models.table_options import TableOptions, scale_name
@@ -31,6 +32,7 @@ class LongTable:
         self.headers = self.layout.headers
         self.reader = RowReader(columns, self.layout, decimal, bool(options.decimal))
         self.role = self.reader.estimates[0]
+        self.has_log_odds = False
 
     def models(self) -> list[Model]:
         names = self._names()
@@ -94,7 +96,7 @@ class LongTable:
             )
         confidence = self._value(rows, "confidence") or self.layout.confidence
         is_scored = is_points or slope is not None
-        is_ratio = not is_scored and self._is_ratio(estimated, intercept, stated, kind, confidence)
+        is_ratio = not is_scored and self._is_ratio(estimated, intercept, stated, name, confidence)
         for row in rows:
             if row.is_reference and not row.printed.is_null(is_ratio):
                 raise InputError(
@@ -168,7 +170,7 @@ class LongTable:
         return "logistic"
 
     def _is_ratio(
-        self, rows: list[Row], intercept: Row | None, stated: str | None, kind: str, level: float
+        self, rows: list[Row], intercept: Row | None, stated: str | None, name: str, level: float
     ) -> bool:
         if len(self.reader.estimates) > 1 and any(row.printed.ratio for row in rows):
             return False
@@ -178,7 +180,6 @@ class LongTable:
         slopes = [row.printed for row in rows if row is not intercept and not row.is_reference]
         proved = scales.proved_scale(slopes, level)
         header = self.headers[self.role]
-        values = [numbers.estimate.value for numbers in slopes if numbers.estimate]
         if stated or self.role == "ratio" or self.layout.names_log:
             if proved == ODDS_RATIO and not is_ratio:
                 raise scales.contradicted(header, "ratios")
@@ -187,12 +188,26 @@ class LongTable:
             return is_ratio
         if proved:
             return proved == ODDS_RATIO
-        constant = intercept.printed.estimate.value if intercept else None
-        is_likely = self.has_log_odds and not scales.gather_at_one(values)
-        is_likely |= scales.can_only_be_log_odds(values, constant, self.role == "coefficient")
-        if not is_likely or scales.lean_to_ratios(slopes):
-            raise scales.unknown_scale(f"The numbers in the column {header!r}")
+        self._require_log_odds(
+            slopes, intercept.printed.estimate.value if intercept else None, name
+        )
         return False
+
+    def _require_log_odds(self, slopes: list[Printed], intercept: float | None, name: str) -> None:
+        """Positive numbers that nothing proves are refused if they may well be odds ratios, and
+        read with a warning if that is only possible."""
+        values = [numbers.estimate.value for numbers in slopes if numbers.estimate]
+        what = f"The numbers in the column {self.headers[self.role]!r}"
+        has_guide = self.has_log_odds and not scales.gather_at_one(values)
+        is_beside_log = intercept is not None and intercept <= 0
+        if is_beside_log:
+            is_likely = not scales.look_like_ratios(values)
+        else:
+            is_likely = scales.can_only_be_log_odds(values, intercept, self.role == "coefficient")
+        if not (has_guide or is_likely) or scales.lean_to_ratios(slopes):
+            raise scales.unknown_scale(what)
+        if is_beside_log and not has_guide and scales.could_be_ratios(values):
+            scales.warn_of_scale(what + f" of {listing([name])}" * bool(name))
 
     def _by_term(self, rows: list[Row], is_ratio: bool, confidence: float) -> dict[str, Any]:
         by_term: dict[str, dict[str, float]] = {key: {} for key in ("coef", *TERM_SUMMARIES)}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from statistics import NormalDist, median
 
-from pybridge.core.errors import InputError
+from pybridge.core.errors import InputError, warn
 from pybridge.io.models.printed_cells import Number
 from pybridge.io.models.printed_estimates import Printed, Range, asymmetry
 
@@ -13,6 +13,7 @@ Misfit = Callable[[Printed, bool, float], float]
 # A scale is proved if the other one misses by at least this much, and it misses by far less.
 MIN_MISFIT = 0.03
 MAX_MISFIT_RATIO = 0.2
+_WAY_OUT = "Put '#scale=log-odds' or '#scale=odds-ratio' after the file's name."
 
 
 def proved_scale(slopes: Sequence[Printed], confidence: float) -> str | None:
@@ -108,20 +109,31 @@ def gather_at_one(slopes: Sequence[float]) -> bool:
     return len(slopes) > 1 and is_near and min(slopes) > 0.3 and median(slopes) > 0.95
 
 
-def _are_sized_like_ratios(slopes: Sequence[float]) -> bool:
-    """A paper may print its intercept beside odds ratios. A program that writes every digit does
+def could_be_ratios(slopes: Sequence[float]) -> bool:
+    """Whether the numbers beside a negative intercept could be odds ratios, which seldom protect
+    tenfold. A paper may print its intercept beside those. A program that writes every digit does
     not: it would have turned the intercept into odds too."""
-    is_rounded = all(round(b, 4) == b for b in slopes)
-    return is_rounded and len(slopes) > 1 and min(slopes) > 0.3 and median(slopes) > 1
+    slopes = [b for b in slopes if b != 1]
+    if not slopes or any(round(b, 4) != b for b in slopes):
+        return False
+    return min(slopes) > 0.1 and (median(slopes) > 0.5 or max(slopes) > 1)
+
+
+def look_like_ratios(slopes: Sequence[float]) -> bool:
+    """Whether the numbers beside a negative intercept are more like odds ratios than log odds."""
+    if gather_at_one(slopes):
+        return True
+    if not could_be_ratios(slopes) or all(b.is_integer() for b in slopes):
+        return False
+    usual = 0.95 if len(slopes) == 1 else 1.0 if min(slopes) > 0.3 else 1.5
+    return median(slopes) > usual
 
 
 def can_only_be_log_odds(slopes: Sequence[float], intercept: float | None, is_named: bool) -> bool:
-    """Whether positive numbers that nothing tests are log odds beyond reasonable doubt. With
-    `is_named`, their header calls them coefficients."""
-    if not slopes or all(b.is_integer() for b in slopes):
-        return is_named or not slopes or (intercept is not None and intercept <= 0)
-    if intercept is not None and intercept <= 0:
-        return not (gather_at_one(slopes) or _are_sized_like_ratios(slopes))
+    """Whether positive numbers that nothing tests, with no negative intercept beside them, are log
+    odds beyond reasonable doubt. With `is_named`, their header calls them coefficients."""
+    if all(b.is_integer() for b in slopes):
+        return is_named or not slopes
     # Odds ratios are seldom all protective, and seldom protect tenfold.
     signs = (max(slopes) < 0.9 and intercept is None, min(slopes) < 0.1)
     return any(signs) if is_named else all(signs)
@@ -129,8 +141,14 @@ def can_only_be_log_odds(slopes: Sequence[float], intercept: float | None, is_na
 
 def unknown_scale(what: str) -> InputError:
     return InputError(
-        f"{what} could be log odds or odds ratios, and no test or interval shows which. Put "
-        "'#scale=log-odds' or '#scale=odds-ratio' after the file's name."
+        f"{what} could be log odds or odds ratios, and no test or interval shows which. {_WAY_OUT}"
+    )
+
+
+def warn_of_scale(what: str) -> None:
+    warn(
+        f"{what} were read as log odds, as the intercept is. But all are positive, so they could "
+        f"be odds ratios, and no test or interval shows which. Check the source. {_WAY_OUT}"
     )
 
 

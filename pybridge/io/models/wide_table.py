@@ -3,11 +3,11 @@
 import math
 from typing import Any
 
-from pybridge.core.errors import InputError
+from pybridge.core.errors import InputError, listing
+from pybridge.io.models import printed_scale as scales
 from pybridge.io.models.headers import Columns
 from pybridge.io.models.other_columns import is_prose, require_harmless
 from pybridge.io.models.printed_cells import read_number
-from pybridge.io.models.printed_scale import ODDS_RATIO, gather_at_one, unknown_scale
 from pybridge.io.models.table_options import TableOptions
 from pybridge.model.arguments import check_count, is_intercept
 from pybridge.model.model import PER_STUDY, Model
@@ -45,14 +45,14 @@ def read_wide(columns: Columns, decimal: str, options: TableOptions) -> list[Mod
 def _model(coef: dict[str, float], constant: str, name: str | None, options: TableOptions) -> Model:
     study: dict[str, Any] = {key: coef.pop(key, None) for key in PER_STUDY}
     intercept = coef.pop(constant, None)
-    if options.scale == ODDS_RATIO:
+    if options.scale == scales.ODDS_RATIO:
         if intercept is not None and intercept > 0:  # The baseline odds.
             coef[constant], intercept = intercept, None
         return Model.from_odds_ratios(coef, intercept, name or None, **study)
-    if (
-        not options.scale
-        and (intercept is None or intercept > 0)
-        and gather_at_one([*coef.values()])
-    ):
-        raise unknown_scale("Its numbers")
+    slopes, is_beside_log = list(coef.values()), intercept is not None and intercept <= 0
+    if not options.scale and not is_beside_log and scales.gather_at_one(slopes):
+        raise scales.unknown_scale("Its numbers")
+    # predRupdate's layout is one of log odds, and write_models has no way to say so in it.
+    if not options.scale and is_beside_log and scales.look_like_ratios(slopes):
+        scales.warn_of_scale(f"The numbers of {listing([name]) if name else 'a model'}")
     return Model(coef, intercept, name or None, **study)

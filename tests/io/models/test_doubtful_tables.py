@@ -10,7 +10,9 @@ def read(tmp_path, text, option=""):
     return pb.read_models(f"{tmp_path}/model.csv{option}")[0]
 
 
-@pytest.mark.parametrize("rows", ["a,1.6\nb,2.1", "a,1.15\nb,1.6\nc,2.1\nd,0.7"])
+@pytest.mark.parametrize(
+    "rows", ["a,1.6\nb,2.1", "a,1.15\nb,1.6\nc,2.1\nd,0.7", "b,2.1", "a,0.25\nb,2.1\nc,1.8"]
+)
 def test_numbers_sized_like_odds_ratios_need_their_scale(tmp_path, rows):
     text = f"term,Coefficient\nIntercept,-3.2\n{rows}\n"
     with pytest.raises(pb.InputError, match="log odds or odds ratios"):
@@ -19,9 +21,35 @@ def test_numbers_sized_like_odds_ratios_need_their_scale(tmp_path, rows):
     assert read(tmp_path, text, "#scale=odds-ratio").coef["b"] < 0.75
 
 
-@pytest.mark.parametrize("rows", ["a,0.04\nb,2.1", "a,0.6\nb,2.1\nc,0.4", "a,1.613482\nb,2.1"])
+def test_one_slope_near_1_needs_its_scale(tmp_path):
+    with pytest.raises(pb.InputError, match="log odds or odds ratios"):
+        read(tmp_path, "term,estimate\nIntercept,-3.2\nage,1.04\n")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "rows", ["a,0.04\nb,2.1", "a,1.613482\nb,2.1", "a,-0.6\nb,2.1", "b,0.4", "b,1", "b,1.034567"]
+)
 def test_plain_log_odds_are_read(tmp_path, rows):
-    assert read(tmp_path, f"term,Coefficient\nIntercept,-3.2\n{rows}\n").coef["b"] == 2.1
+    model = read(tmp_path, f"term,Coefficient\nIntercept,-3.2\n{rows}\n")
+    assert model.coef["b"] == float(rows.rpartition(",")[2])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("rows", ["a,0.6\nc,0.4\nb,2.1", "b,0.7", "a,0.8\nb,0.65", "a,3\nb,2"])
+def test_log_odds_that_could_be_ratios_are_read_with_a_warning(tmp_path, rows):
+    text, b = f"term,Coefficient\nIntercept,-3.2\n{rows}\n", float(rows.rpartition(",")[2])
+    with pytest.warns(pb.PybridgeWarning, match="could be odds ratios.*#scale="):
+        assert read(tmp_path, text).coef["b"] == b
+    assert read(tmp_path, text, "#scale=log-odds").coef["b"] == b
+    assert read(tmp_path, text.replace("Coefficient", "log odds")).coef["b"] == b
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_row_per_model_is_doubted_only_if_it_looks_like_ratios(tmp_path):
+    with pytest.warns(pb.PybridgeWarning, match="could be odds ratios"):
+        read(tmp_path, "Intercept,age,sex\n-3.2,1.04,1.5\n")
+    assert read(tmp_path, "Intercept,smoker,sex\n-3.2,0.7,0.6\n").coef["sex"] == 0.6
 
 
 @pytest.mark.parametrize(
