@@ -578,7 +578,10 @@ class Model:
         changes = {a: getattr(self, b) for pair in pairs for a, b in (pair, pair[::-1])}
         changes |= {"event": other or event, "nonevent": self.event}
         changes["intercept"] = None if self.intercept is None else 0.0 - self.intercept
-        return replace(self, coef=0.0 - self.coef, **changes)
+        turned = replace(self, coef=0.0 - self.coef, **changes)
+        if "_shared" in vars(self):
+            vars(turned)["_shared"] = vars(self)["_shared"].for_event(event)
+        return turned
 
     def __eq__(self, other: object) -> bool:
         return self.to_dict() == other.to_dict() if isinstance(other, Model) else NotImplemented

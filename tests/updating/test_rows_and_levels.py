@@ -1,6 +1,7 @@
 """A model with no weight costs nothing, and a stored model names no rare level."""
 
 import pickle
+import warnings
 
 import numpy as np
 import pytest
@@ -78,3 +79,16 @@ def test_a_rare_level_is_not_named_among_the_missing_terms():
     assert "Rarest" in str(fit.rows)
     for result in (fit, extended, fit.internal_validation(10)):
         assert "Rarest" not in str(result.to_dict())
+
+
+@pytest.mark.parametrize("ending", ["json", "csv"])
+def test_saving_names_what_it_leaves_out_and_can_keep_it(tmp_path, ending):
+    data = COHORT.assign(place=np.where(COHORT.index < 3, "st kilda", "north"))
+    model, path = pb.redevelop(data, "y", ["age", "place"]).model, tmp_path / f"m.{ending}"
+    for either in (model, model.for_event(0)):
+        with pytest.warns(pb.PybridgeWarning, match="levels of 'place'.*keep_small_cells=True"):
+            pb.write_models(either, path)
+        assert "kilda" not in path.read_text()
+    with warnings.catch_warnings(action="error"):
+        pb.write_models(model, path, keep_small_cells=True)
+    np.testing.assert_allclose(pb.read_models(path)[0].predict(data), model.predict(data))

@@ -20,6 +20,10 @@ from pybridge.model.model_set import Models, as_models, model_list
 MAX_BYTES = 32 * MIB
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx")
 _R_FILES = (".rds", ".rdata", ".rda")
+_KEEP = (
+    "To save the model whole, in a file that is guarded as the data are, pass "
+    "keep_small_cells=True (--keep-small-cells)."
+)
 _EVENT = re.compile("#event=([^#]*)")
 
 
@@ -92,7 +96,12 @@ def _read(path: PathLike, events: list[Level]) -> list[Model]:
 
 
 def write_models(
-    models: Models, path: PathLike, *, wide: bool = False, hazard_path: PathLike | None = None
+    models: Models,
+    path: PathLike,
+    *,
+    wide: bool = False,
+    hazard_path: PathLike | None = None,
+    keep_small_cells: bool = False,
 ) -> None:
     """Write models to a file, which is either whole or untouched.
 
@@ -108,6 +117,10 @@ def write_models(
         Write the table with a row per model, as predRupdate takes it.
     hazard_path : str or path, optional
         With `wide`, where to write survival models' baseline hazard, predRupdate's `cum_hazard`.
+    keep_small_cells : bool, default False
+        Write each model exactly as it is. By default a model that was fitted to patients is saved,
+        with a warning, without the levels that fewer than five of them have and without their
+        event times. Keep these only in a file that is guarded as the data are.
 
     Examples
     --------
@@ -124,7 +137,7 @@ def write_models(
         raise InputError(f"Cannot write models as {Path(path).name}. End its name with {endings}.")
     if hazard_path is not None and not wide:
         raise InputError("hazard_path goes with wide=True. Other files hold the baseline within.")
-    models = as_stored(models)
+    models = as_stored(models, keep_small_cells)
     if kind != ".json" and any(model.imputer for model in models):
         warn(f"Only a .json file holds a model's imputer, so {Path(path).name} lacks it.")
     if kind == ".json":
@@ -144,15 +157,19 @@ def write_models(
         write_table(long_table(as_models(models)), path)
 
 
-def as_stored(models: Models) -> list[Model]:
-    """The shareable models, with a warning of what they lack."""
+def as_stored(models: Models, keep_small_cells: bool = False) -> list[Model]:
+    """The shareable models, with a warning of what they lack and of how to keep it."""
+    if keep_small_cells:
+        return model_list(models)
     pairs = [(model, model.shareable()) for model in model_list(models)]
-    if cut := [m.name for m, stored in pairs if stored is not m and "_shared" in vars(m)]:
-        warn(f"{REASON}, so {listing(cut)} is saved without its rarest levels, and refuses them.")
     for model, stored in pairs:
-        if model.is_survival and model.baseline.shareable() != model.baseline:
+        start = f"{REASON}, so {model.name or 'the model'!r} is saved without"
+        if cut := [k for k, known in stored.levels.items() if known != model.levels.get(k)]:
             warn(
-                f"{REASON}, so {model.name or 'the model'!r} is saved without its patients' event "
-                f"times. It gives {stored.baseline.description}."
+                f"{start} its rarest levels of {listing(cut)}. It refuses patients who have them, "
+                f"and gives all others the same risk. Merge those levels and fit again. {_KEEP}"
             )
+        if model.baseline.shareable() != model.baseline:
+            gives = stored.baseline.description
+            warn(f"{start} its patients' event times. It gives {gives}. {_KEEP}")
     return [stored for _, stored in pairs]
