@@ -1,6 +1,6 @@
 """Aggregation and PLS logistic regression as scikit-learn classifiers."""
 
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -217,7 +217,7 @@ class AggregationClassifier(_ModelClassifier):
         if options["models"] is None:
             terms = Design.from_predictors(frame, frame.columns.tolist()).terms
             options["models"] = [Model({term: 1.0}, 0.0, term) for term in terms]
-        return aggregate(data=frame, outcome=y, **options)
+        return cast(Fitted, aggregate(data=frame, outcome=y, **options))  # There are outcomes.
 
 
 class PLSLogisticRegression(_ModelClassifier):

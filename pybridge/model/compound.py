@@ -207,6 +207,12 @@ def hazards(model: Part) -> list[Hazard]:
     return [hazard] if isinstance(hazard, Hazard) else []
 
 
+def only_horizon(models: Sequence[Part]) -> float | None:
+    """The time at which the models give risks, if they have just one between them."""
+    times = {time for model in models for hazard in hazards(model) for time in hazard.times}
+    return times.pop() if len(times) == 1 else None
+
+
 def shared_horizon(models: Sequence[Part], horizon: float | None) -> float | None:
     """The horizon as a number, if the models give risks. None stands for their only one."""
     times = {hazard.horizon(horizon) for model in models for hazard in hazards(model)}

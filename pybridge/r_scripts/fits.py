@@ -15,14 +15,19 @@ from pybridge.model.terms.r_code import r_name
 from pybridge.r_scripts.cohort import Terms
 from pybridge.r_scripts.general import candidate_design, name_the_inputs
 from pybridge.r_scripts.script import NoTemplateError, Script
+from pybridge.r_scripts.synthesis import synthesize
 from pybridge.r_scripts.twin_calls import Arguments
 from pybridge.report.r_layout import WIDTH, call, literal, named, vector
+from pybridge.synthesis.result import Synthesis
 
 Given = Mapping[str, Any]
 
 
 def on_published(script: Script) -> None:
     """`update` and `aggregate`."""
+    if isinstance(script.result, Synthesis):  # There were no outcomes.
+        synthesize(script)
+        return
     if script.result.imputed:
         raise NoTemplateError
     fit = script.result._fit

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from pybridge.bridge.worker import R_REFERENCE
-from pybridge.model.compound import Adjusted, hazards
+from pybridge.model.compound import Adjusted, hazards, only_horizon
 from pybridge.model.design import Design
 from pybridge.model.hazard import Hazard, HazardSteps
 from pybridge.model.model import Model
@@ -55,11 +55,11 @@ def _short_function(model: Model) -> str:
 
 
 def _function(model: Model) -> str:
-    if not (curves := hazards(model)):
+    if not hazards(model):
         head, body = "data", [*_linear_predictor(model), f"  {model.baseline.r_code()}"]
     else:
-        times = {time for curve in curves for time in curve.times}
-        head = "data, horizon" + (f" = {_number(*times)}" if len(times) == 1 else "")
+        horizon = only_horizon([model])
+        head = "data, horizon" + ("" if horizon is None else f" = {_number(horizon)}")
         body = _equations(model.baseline) if model.equations else _survival_risk(model)
     return "\n".join([f"function({head}) {{", *_described(model), *body, "}"])
 

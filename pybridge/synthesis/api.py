@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ from pybridge.model.model import Model
 from pybridge.model.model_set import Models, ModelSet, align, as_models, model_on
 from pybridge.model.target import shared_target
 from pybridge.sample.cohort import Cohort, CohortData, Missing, describes_study, read_cohort
+from pybridge.sample.imputation.completed import Completed
 from pybridge.sample.reader import read_samples, with_codings
 from pybridge.sample.sample import Sample
 from pybridge.synthesis.effects import contrasts
@@ -37,6 +38,19 @@ MAX_TERMS = 1000
 STACKED_ROWS = 100_000
 # Beyond these sizes the squares of values, or the odds, lose all precision.
 MAX_VALUE, MAX_LOG_ODDS_PER_SD = 1e100, 1e3
+
+
+class Settings(NamedTuple):
+    """The options of `synthesize` that do not describe the cohort."""
+
+    method: str = "pooled"
+    delta: str = "fixed"
+    prevalence: float | None = None
+    missing_terms: str = "error"
+    check_units: bool = True
+
+
+DEFAULTS = Settings()
 
 
 @public_method
@@ -116,33 +130,41 @@ def synthesize(
             "outcomes, pooling their hazard ratios did not reliably beat their plain mean. With "
             "local follow-up, use aggregate(method='pooled', time=...)."
         )
-    aligned, options = (
-        align(given, cohort.frame),
-        (method, delta, prevalence, missing_terms, check_units),
+    return synthesize_cohort(
+        given, cohort, backend, Settings(method, delta, prevalence, missing_terms, check_units)
     )
-    return _fit(aligned, given, cohort, backend, "combine_lp_with_uncertainty", *options)
+
+
+def synthesize_cohort(
+    models: Sequence[Model], cohort: Cohort, backend: Backend | None, settings: Settings = DEFAULTS
+) -> Synthesis:
+    """`synthesize`, for a cohort that has been read."""
+    aligned = align(models, cohort.frame)
+    return _fit(aligned, models, cohort, settings, backend, "combine_lp_with_uncertainty")
 
 
 def default_synthesis(
-    models: ModelSet, frame: pd.DataFrame, backend: Backend | None, missing: Missing = "impute"
+    models: ModelSet,
+    frame: pd.DataFrame,
+    backend: Backend | None,
+    missing: Missing = "impute",
+    supplied: Completed | None = None,
 ) -> Synthesis:
     """The default synthesis, without intervals. `models` are aligned on `frame`, and their units
     have been checked. Survival models give scores, for local outcomes to move."""
-    return _fit(models, models.models, Cohort(frame, missing=missing), backend, "combine_lp_model")
+    cohort, settings = Cohort(frame, supplied, missing), Settings(check_units=False)
+    return _fit(models, models.models, cohort, settings, backend, "combine_lp_model")
 
 
 def _fit(
     aligned: ModelSet,
     given: Sequence[Model],
     cohort: Cohort,
+    settings: Settings,
     backend: Backend | None,
     r_function: str,
-    method: str = "pooled",
-    delta: str = "fixed",
-    prevalence: float | None = None,
-    missing_terms: str = "error",
-    check_units: bool = False,
 ) -> Synthesis:
+    method, delta, prevalence, missing_terms, check_units = settings
     chosen = select(aligned, cohort.frame, missing_terms, method)
     terms = chosen.design.terms
     if len(terms) > MAX_TERMS:

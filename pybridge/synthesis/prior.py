@@ -9,6 +9,7 @@ from pybridge.core.types import Backend, Floats
 from pybridge.model.model import Model
 from pybridge.model.model_set import ModelSet
 from pybridge.sample.cohort import Missing
+from pybridge.sample.imputation.completed import Completed
 from pybridge.synthesis.api import default_synthesis
 
 
@@ -19,14 +20,17 @@ def at_a_new_site(covariance: Floats, variances: Floats, heterogeneity: float) -
 
 
 def synthesis_prior(
-    aligned: ModelSet, frame: pd.DataFrame, backend: Backend | None, missing: Missing
+    aligned: ModelSet,
+    frame: pd.DataFrame,
+    backend: Backend | None,
+    missing: Missing,
+    supplied: Completed | None = None,
 ) -> tuple[Model, dict[str, Any]]:
     """The synthesis, and the arguments of `fit_bayes` for the terms of `aligned`. Those that no
-    model has start from 0."""
+    model has start from 0. `supplied` are the user's own imputations of `frame`."""
     known = aligned.reported.sum(axis=1) > 0
-    found = default_synthesis(
-        aligned.subset(np.ones(len(aligned.models), bool)), frame, backend, missing
-    )
+    on_own_terms = aligned.subset(np.ones(len(aligned.models), bool))
+    found = default_synthesis(on_own_terms, frame, backend, missing, supplied)
     mean, covariance = np.zeros(len(known)), np.zeros((len(known), len(known)))
     slopes, unit = found.output["coef"], 1.0
     if all(model.points for model in aligned.models):

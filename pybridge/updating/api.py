@@ -1,7 +1,6 @@
-"""`update`, `aggregate` and `redevelop`. Each reads a sample, fits a strategy and presents it."""
+"""`update`, `aggregate` and `redevelop`: their options, and the way of fitting that each picks."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -12,13 +11,9 @@ from pybridge.core.method import public_method
 from pybridge.core.options import one_of, resolve_seed
 from pybridge.core.tables import per_row
 from pybridge.core.types import Backend, Floats, Level, Variable
-from pybridge.fitting.complete_rows import with_complete_rows
 from pybridge.fitting.options import Options
 from pybridge.fitting.predictors import (
-    choose_predictors,
     numbered,
-    refuse_copies_of_outcome,
-    refuse_copies_of_time,
 )
 from pybridge.fitting.strategies import (
     BASELINE,
@@ -28,27 +23,25 @@ from pybridge.fitting.strategies import (
     UpdateMethod,
     methods_of,
 )
-from pybridge.fitting.strategy_fit import fit_strategy
 from pybridge.model.cohort_checks.declarations import (
     Accept,
     Levels,
     MissingCodes,
 )
-from pybridge.model.compound import shared_horizon
-from pybridge.model.design import Design
-from pybridge.model.model_set import Models, ModelSet, align, as_models
-from pybridge.sample.cohort import Cohort, CohortData, Missing, describes_study, read_cohort
-from pybridge.sample.folds import classes_of
+from pybridge.model.model_set import Models, as_models
+from pybridge.sample.cohort import CohortData, Missing, describes_study, read_cohort
 from pybridge.sample.follow_up import Competing
-from pybridge.sample.giveaways import refuse_giveaways
-from pybridge.sample.reader import read_samples
-from pybridge.sample.samples import Samples
-from pybridge.synthesis.api import synthesize
-from pybridge.updating.aggregation import pooled_aggregation, weighted_aggregation
-from pybridge.updating.further_updates import ClosedTest, Extension
+from pybridge.synthesis.result import Synthesis
+from pybridge.updating.aggregation import (
+    pooled_aggregation,
+    pooled_without_outcomes,
+    weighted_aggregation,
+)
+from pybridge.updating.local_study import LocalStudy
+from pybridge.updating.one_model import update_risks, update_terms
+from pybridge.updating.redevelopment import new_model
 from pybridge.updating.result import Aggregation, Redevelopment, Update
-from pybridge.updating.result_fields import result_fields
-from pybridge.updating.second_stage import SecondStage, fit_second_stage, takes_second_stage
+from pybridge.updating.second_stage import takes_second_stage
 
 
 @public_method
@@ -132,51 +125,11 @@ def update(
             f"update takes one model, not {listing(m.name for m in given)}. Choose one "
             "(--model NAME on the command line), or combine them with aggregate."
         )
-    if (
-        cohort.is_timed
-        and strategy.inputs != "own_terms"
-        and not new
-        and takes_second_stage(given[0])
-    ):
-        cohort = replace(cohort, horizon=shared_horizon(given, cohort.horizon))
-
-        def staged(rows: Samples) -> Update:
-            found = fit_second_stage(strategy, rows, given[0], backend)
-            return SecondStage(published=given[0], **result_fields(*found, rows, ()))
-
-        samples = read_samples(cohort, outcome, event=event, models=given, backend=backend)
-        return with_complete_rows(staged(samples), samples, staged)
-    aligned = align(given, cohort.frame, cohort.is_timed)
-    published = aligned.models[0]
-    if new:
-        aligned = aligned.extended(Design.from_predictors(cohort.frame, new))
-    if strategy.inputs == "offset" and published.points:
-        raise InputError(
-            f"{published.name!r} is a points score, and method={method!r} would take each point "
-            "as 1 log odds or log hazard. Use method='recalibrate', which estimates a point's "
-            "worth, or give the published chart, as in pb.Model(points, intercept=a, slope=b)."
-        )
-    samples = read_samples(
-        cohort, outcome, event=event, design=aligned.design, published=given,
-        rewritten=aligned.models, backend=backend,
-    )  # fmt: skip
-    # The likelihood of a survival model, or with an intercept for each centre, cannot judge the
-    # published baseline; and points need a slope.
-    has_level = published.intercept is not None and cluster is None
-    to_test = {
-        "published": np.append(aligned.intercepts, aligned.slopes),
-        "first": 2 if published.points else int(not has_level),
-    }
-
-    def fitted(rows: Samples) -> Update:
-        fit, stack = fit_strategy(strategy, rows, aligned, Options(prepared=to_test), backend)
-        inputs = ("the linear predictor", *aligned.added) if new else published.terms
-        fields = {"published": published, **result_fields(fit, stack, rows, inputs)}
-        if new:
-            return Extension(added=aligned.added, **fields)
-        return (ClosedTest if method == "closed_test" else Update)(**fields)
-
-    return with_complete_rows(fitted(samples), samples, fitted)
+    study = LocalStudy(given, cohort, outcome, event, backend)
+    keeps_terms = strategy.inputs != "own_terms" and not new
+    if cohort.is_timed and keeps_terms and takes_second_stage(given[0]):
+        return update_risks(strategy, study)
+    return update_terms(strategy, study, new)
 
 
 @public_method
@@ -208,7 +161,7 @@ def aggregate(
     levels: Levels | None = None,
     accept: Accept = False,
     backend: Backend | None = None,
-) -> Aggregation:
+) -> Aggregation | Synthesis:
     """Combine published models into one, with the help of local outcomes.
 
     Parameters
@@ -245,8 +198,9 @@ def aggregate(
 
     Returns
     -------
-    Aggregation
-        The combined `model`, on the original terms, and the `weights` of the published ones.
+    Aggregation or Synthesis
+        The combined `model`, on the original terms, and the `weights` of the published ones. It is
+        a `Synthesis` only for "pooled" with no outcomes.
 
     References
     ----------
@@ -267,37 +221,21 @@ def aggregate(
         cluster=cluster, patient=patient, weights=weights, time=time, horizon=horizon,
         competing=competing, entry=entry,
     )  # fmt: skip
-    options = Options(seed, folds, nonnegative, None, None, n_components, p_stop, sparse or None)
+    options = Options(
+        seed, folds, nonnegative, n_components=n_components, p_stop=p_stop, sparse=sparse or None
+    )
     options.warn_of_unused(strategy)
     given, new = as_models(models), _new_predictors(add, method, "pooled")
     if method == "pooled" and (
         outcome is None or pd.isna(per_row(cohort.frame, outcome, "outcome")).all()
     ):
-        if new:
-            raise InputError(
-                f"There are no outcomes from which to learn the effect of {listing(new)}."
-            )
-        if any(model.is_survival for model in given):
-            raise InputError("Survival models need local outcomes, for their baseline at least.")
-        synthesis: Any = synthesize(
-            given, cohort.frame, seed=seed, missing=missing, accept=accept, backend=backend
-        )
-        return synthesis
+        return pooled_without_outcomes(given, cohort, new, backend)
     if outcome is None:
         raise InputError(f"method={method!r} needs outcomes. Without them, use synthesize.")
-    aligned = align(given, cohort.frame, cohort.is_timed)
-    if new:
-        aligned = aligned.extended(Design.from_predictors(cohort.frame, new))
-
-    def read(source: Cohort, members: ModelSet) -> Samples:
-        return read_samples(
-            source, outcome, event=event, design=members.design, published=given,
-            rewritten=members.models, backend=backend,
-        )  # fmt: skip
-
+    study = LocalStudy(given, cohort, outcome, event, backend)
     if method == "pooled":
-        return pooled_aggregation(strategy, aligned, read(cohort, aligned), backend, missing)
-    return weighted_aggregation(strategy, aligned, cohort, read, options, backend)
+        return pooled_aggregation(strategy, study, new)
+    return weighted_aggregation(strategy, study, options)
 
 
 @public_method
@@ -390,37 +328,13 @@ def redevelop(
         cluster=cluster, patient=patient, weights=weights, time=time, horizon=horizon,
         competing=competing, entry=entry,
     )  # fmt: skip
-    frame = cohort.frame
-    names, identifiers = choose_predictors(frame, predictors, outcome, folds, cohort.roles)
-    design = Design.from_predictors(frame, names)
-    # A penalised fit gives no standard errors, so folds by patient are all that it needs.
-    by_patient = folds if strategy.takes("penalty") else None
-    samples = read_samples(
-        cohort, outcome, event=event, design=design, folds=by_patient, backend=backend
-    )
-    if predictors is None:
-        sample = samples.observed
-        if not isinstance(outcome, str):
-            refuse_copies_of_outcome(samples[0])
-        if cohort.is_timed:
-            refuse_copies_of_time(samples[0])
-        y = np.full(len(frame), np.nan)
-        y[sample.keep] = classes_of(sample.y)[0]
-        refuse_giveaways(frame, design.variables(frame), y)
-    note = f"Left out as identifiers: {listing(identifiers)}. To use one, list the predictors."
-
-    def fitted(rows: Samples) -> Redevelopment:
-        fit, stack = fit_strategy(strategy, rows, design, options, backend)
-        presented = result_fields(fit, stack, rows, design.terms, [note] if identifiers else [])
-        return Redevelopment(candidates=design.terms, **presented)
-
-    return with_complete_rows(fitted(samples), samples, fitted)
+    return new_model(strategy, cohort, outcome, event, predictors, options, backend)
 
 
-def _new_predictors(add: Sequence[str] | None, method: str, taker: str) -> list[str]:
+def _new_predictors(add: Sequence[str] | None, method: str, with_add: str) -> list[str]:
     names = [] if add is None else [add] if isinstance(add, str) else list(map(str, add))
-    if names and method != taker:
-        raise InputError(f"method={method!r} takes no new predictors. For add=, use {taker!r}.")
+    if names and method != with_add:
+        raise InputError(f"method={method!r} takes no new predictors. For add=, use {with_add!r}.")
     return names
 
 

@@ -7,9 +7,9 @@ import pandas as pd
 
 from pybridge.bridge.twin import python_provenance
 from pybridge.core.errors import EstimationError
-from pybridge.core.progress import track
+from pybridge.core.progress import progress_bar
 from pybridge.core.result import Result
-from pybridge.core.types import Backend
+from pybridge.core.types import Backend, Floats
 from pybridge.stats.estimates import Estimates, with_interval
 from pybridge.updating.optimism import Refitting
 
@@ -91,11 +91,13 @@ class InternalValidation(Result):
 def validate_internally(
     fitted: Result, refitting: Refitting, n_boot: int, seed: int, backend: Backend
 ) -> InternalValidation:
-    resamples = track(refitting.resamples(n_boot, seed), n_boot, "Bootstrapping")
-    found = pd.DataFrame(
-        list(refitting.optimisms(resamples, backend)),
-        columns=pd.Index(refitting.measures, name="measure"),
-    )
+    optimisms: list[Floats] = []
+    with progress_bar(n_boot, "Bootstrapping") as advance:
+        for k, counts in enumerate(refitting.resamples(n_boot, seed)):
+            if (optimism := refitting.optimism(k, counts, backend)) is not None:
+                optimisms.append(optimism)
+            advance(1)
+    found = pd.DataFrame(optimisms, columns=pd.Index(refitting.measures, name="measure"))
     failed = f"The fit did not exist in {n_boot - len(found):,} of the {n_boot:,} resamples"
     if len(found) < max(n_boot / 2, 2):
         raise EstimationError(

@@ -1,7 +1,7 @@
 """Harrell's bootstrap for the optimism of a fit. The measures' R twin is in optimism.R."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -88,21 +88,20 @@ class Refitting:
             found.append(_performance(one, coef, backend))
         return np.mean(found, axis=0)
 
-    def optimisms(self, resamples: Iterable[Integers], backend: Backend) -> Iterator[Floats]:
-        """For each resample in which the fit exists, its performance there less that in the sample.
+    def optimism(self, k: int, counts: Integers, backend: Backend) -> Floats | None:
+        """The performance of the k-th resample's fit there, less that in the sample; None if the
+        fit does not exist.
 
         Each resample is drawn from one imputed set and tested on the next. The sets differ by the
         uncertainty that the missing values add, which so enters without imputing again.
         """
-        whole = replace(self.stack, patients=None)
-        tested = whole.one_set(0)
-        for k, counts in enumerate(resamples, 1):
-            source, tested = tested, whole.one_set(k)
-            drawn = source.take(counts[source.origin] > 0)
-            weights = counts[drawn.origin] * (1.0 if drawn.weights is None else drawn.weights)
-            drawn = replace(drawn, weights=weights.astype(np.float64))
-            if (coef := self._refit(drawn, backend)) is not None:
-                yield _performance(drawn, coef, backend) - _performance(tested, coef, backend)
+        source, tested = self.stack.one_set(k), self.stack.one_set(k + 1)
+        drawn = source.take(counts[source.origin] > 0)
+        weights = counts[drawn.origin] * (1.0 if drawn.weights is None else drawn.weights)
+        drawn = replace(drawn, weights=weights.astype(np.float64), patients=None)
+        if (coef := self._refit(drawn, backend)) is None:
+            return None
+        return _performance(drawn, coef, backend) - _performance(tested, coef, backend)
 
     def _refit(self, drawn: Stack, backend: Backend) -> Floats | None:
         """Rows keep their tuning folds, so that the copies of a patient stay in one."""

@@ -34,7 +34,7 @@ def test_the_same_resamples_give_the_figures_of_rms(tmp_path, backend):
     theirs = pb.r_source(tmp_path / "rms.R").function("by_rms")(data)
     refitting = pb.redevelop(data, "y", method="full")._refitting
     counts = np.reshape(theirs["counts"], (20, 300)).astype(int)
-    optimism = np.mean(list(refitting.optimisms(counts, backend)), axis=0)
+    optimism = np.mean([refitting.optimism(*pair, backend) for pair in enumerate(counts)], axis=0)
     auc, _, _, slope, intercept, brier, _ = refitting.apparent(backend) - optimism
     assert_allclose([2 * auc - 1, slope, intercept, brier], theirs["corrected"], atol=1e-4)
 

@@ -10,6 +10,7 @@ from scipy.special import expit
 
 import pybridge as pb
 from pybridge.updating.survival_battery import timed_study
+from tests.r_scripts.test_r_script import assert_agrees
 
 SLOPES = np.array([0.8, -0.5, 0.3, 0.0])
 MODELS = [
@@ -39,6 +40,34 @@ def test_with_no_outcomes_it_is_the_synthesis_and_with_few_it_is_near():
     assert np.corrcoef(few.model.coef, synthesis.coef)[0, 1] > 0.98
     with pytest.raises(pb.InputError, match="needs outcomes"):
         pb.aggregate(MODELS, data, None)
+
+
+def test_with_no_outcomes_the_options_reach_the_synthesis_or_are_named():
+    data = cohort(100)
+    gaps = data.assign(a=data["a"].where(data.index > 20))
+    assert "3 imputations" in pb.aggregate(MODELS, gaps, None, "pooled", imputations=3).notes[0]
+    with pytest.warns(pb.PybridgeWarning, match="no use for weights"):
+        found = pb.aggregate(MODELS, data, None, "pooled", weights=np.arange(1, 101))
+    assert found.model == pb.synthesize(MODELS, data).model
+    with pytest.raises(pb.InputError, match="need local outcomes"):
+        pb.aggregate(MODELS, data, None, "pooled", time="d")
+
+
+def test_supplied_imputations_serve_the_synthesis_even_of_a_column_that_nobody_has():
+    tables = [cohort(100).assign(b=cohort(100, seed=seed)["b"]) for seed in (1, 2, 3)]
+    synthesis = pb.synthesize(MODELS, tables).model
+    assert pb.aggregate(MODELS, tables, None, "pooled").model == synthesis
+    assert pooled(tables).moved()["synthesis"].tolist() == synthesis.coef.tolist()
+
+
+def test_with_no_outcomes_the_script_is_that_of_the_synthesis(cli, tmp_path):
+    pb.write_models(MODELS, tmp_path / "m.json")
+    cohort(100).assign(y=np.nan).to_csv(tmp_path / "d.csv", index=False)
+    files = (str(tmp_path / name) for name in ("m.json", "d.csv"))
+    options = ["--outcome", "y", "--method", "pooled", "--emit-r", str(tmp_path / "r")]
+    done = cli("aggregate", *files, *options)
+    assert done.code == 0, done.err
+    assert_agrees(tmp_path / "r")
 
 
 def test_with_very_many_outcomes_it_is_the_local_fit_however_wrong_the_models():

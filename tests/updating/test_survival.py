@@ -238,3 +238,25 @@ def test_a_report_names_the_kind_keeps_the_horizon_and_claims_no_lost_level():
     assert not any("rarest levels" in note for note in shown.notes)
     assert shown.horizon == 4.37
     assert shown.model.baseline.at(4.37) == fit.model.baseline.at(4.37)
+
+
+@pytest.mark.parametrize("verb", [pb.update, pb.aggregate])
+def test_the_horizon_is_by_default_the_models_only_one(tied, verb):
+    data, (first, *_) = tied
+    model = pb.Model(first.coef, baseline_survival={4.5: 0.8}, time_unit="years")
+    implied = verb(model, data, "status", time="time")
+    assert implied.model == verb(model, data, "status", time="time", horizon=4.5).model
+    assert (implied.horizon, implied.model.time_unit) == (4.5, "years")
+    assert 4.5 in implied.model.shareable().baseline.times
+    # A fit needs no horizon, so none of these is refused.
+    for times in ({99: 0.1}, {1: 0.9, 4.5: 0.8}):
+        other = pb.Model(first.coef, baseline_survival=times)
+        assert verb(other, data, "status", time="time").horizon is None
+
+
+def test_a_fitted_baseline_is_saved_whole_on_request(tied, tmp_path):
+    model = pb.redevelop(tied[0], "status", TERMS, "full", time="time").model
+    with pytest.warns(pb.PybridgeWarning, match="event times.*keep_small_cells=True"):
+        pb.write_models(model, tmp_path / "m.json")
+    pb.write_models(model, tmp_path / "m.json", keep_small_cells=True)
+    assert pb.read_models(tmp_path / "m.json") == [model]
