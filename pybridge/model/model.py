@@ -139,6 +139,37 @@ class Model:
     baseline : Baseline
         The map from the linear predictor to a risk, with the methods `risk` and `log_odds`.
 
+    Notes
+    -----
+    Terms are parsed, never executed. These are the kinds:
+
+    - Column: `age`, `heart rate`. Inside an expression, odd names go in backticks.
+    - Level: `sexmale`, `sex[male]`, `sex=male`, `sex_male`, `factor(stage)2`, `C(stage)[T.2]`,
+      `dmTRUE`. A numeric column is a category by R's name (`stage2`) only if it has every named
+      level.
+    - One value against all others: `smoke == "current"`, `stage %in% c(3, 4)`.
+    - Transform: `log(chol)`, `ln`, `log2`, `log10`, `log1p`, `sqrt`, `exp`, `abs`, `floor`,
+      `ceiling`.
+    - Power: `I(age^2)`, `age²`, `chol^-0.5`, `poly(age, 2, raw = TRUE)2`.
+    - Centre and scale: `(age − 60)/10`, `scale(age, center = 60, scale = 10)`.
+    - Threshold or band: `age >= 65`, `I(age > 65)TRUE`, `50 ≤ age < 60`,
+      `cut(age, c(0, 50, 70, Inf))(50,70]`.
+    - Cap or hinge: `pmin(sbp, 200)`, `pmax(age - 50, 0)`, `(age − 50)₊³`, `ifelse(dm, age, 0)`.
+    - Interaction: `age:sexmale`, `age * sex=male`, `age × dm`.
+    - As journals print it: `age (per 10 years)`, `Age, years`, `age 30-39`.
+    - Spline: `rcs(age, c(45, 60, 75))age'`, `ns(age, knots = 60, Boundary.knots = c(30, 90))1`. As
+      rms scales it, with knots t₁ … tₖ, the column with j primes is [(x − tⱼ)₊³ − (x − tₖ₋₁)₊³(tₖ −
+      tⱼ)/(tₖ − tₖ₋₁) + (x − tₖ)₊³(tₖ₋₁ − tⱼ)/(tₖ − tₖ₋₁)]/(tₖ − t₁)². A column of `ns` is a sum of
+      these.
+
+    A term is read as the first of these that fits the data: a column of that name (even `log(chol)`
+    or `a:b`); a column and one of its levels; an interaction; an expression. A name that fits two
+    columns is an error. A term has at most 2,000 characters, 32 levels of nesting, 32 factors,
+    5,000 operations and 30 knots, and a category at most 1,000 levels.
+
+    The score is η = intercept + Σβx, and a logistic model's risk is 1/(1 + exp(−η)). Where the
+    coefficients allow equal scores, η is rounded by at most 1e-12, so that 0.1 + 0.2 ties with 0.3.
+
     Examples
     --------
     >>> Model({"age": 0.04}, intercept=-2.0).predict({"age": [50]})
@@ -301,6 +332,10 @@ class Model:
         -------
         Model
             Its coefficients are the logs of the odds ratios.
+
+        Notes
+        -----
+        The coefficient is ln OR, and its standard error (ln upper − ln lower)/2z.
 
         Examples
         --------

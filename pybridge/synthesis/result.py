@@ -110,6 +110,17 @@ class Synthesis(Result):
         -------
         pandas.DataFrame
             A row per term, with `estimate`, `se`, `lower` and `upper`.
+
+        Notes
+        -----
+        The intervals of "pooled" rest on its mean squared error, over the posterior under the
+        priors of the first shape, which takes no terms to be alike. In the notation of
+        `synthesize`, errors are multiplied by c, and by √(2c − 1) more along β itself. The quantile
+        is normal, or if τ² > 0 Student's on max(f/I⁴, 3) degrees of freedom, for I² = 1 − f/Q.
+
+        The other methods, and a single model, use the delta method, which allows for sampling error
+        alone. A study's errors have the correlations of linear discriminant analysis on the local
+        cohort, and the sizes that the study reports. The squared second-order bias is added.
         """
         return self._interval(self.model.tidy()["estimate"], self._se)
 

@@ -202,6 +202,30 @@ def aggregate(
         The combined `model`, on the original terms, and the `weights` of the published ones. It is
         a `Synthesis` only for "pooled" with no outcomes.
 
+    Notes
+    -----
+    Stacking maximises the likelihood of γ₀ + Σγₘηₘ, where ηₘ is model m's linear predictor with its
+    intercept. The weights need not sum to 1. PCA regresses the outcome on the first h principal
+    components of the ηₘ, centred but not scaled.
+
+    PLS, as in plsRglm, standardises the columns. For component h, aⱼ is the slope of column j in a
+    logistic fit beside the earlier components, and the component is the columns times a/‖a‖. The
+    columns are then replaced by their residuals on it. `sparse` sets `p_stop` to 0.05 unless you
+    do. The AIC of PCA and PLS is the deviance + 2(h + 1), with h ≥ 1, and "cv" minimises the
+    held-out deviance. The paper does not say how it chose h.
+
+    "pooled" is ours. On standardised terms, the slopes have the prior N(ρm, C + h²(W + diag m²) +
+    τ²I). m is the synthesis, and C its covariance plus half the variance between its studies. W is
+    the mean outer product of the models' slopes, each scaled to a score as wide as m's; points
+    alone start from a score with an SD of 1. Intercepts are free. A new predictor adds a variance
+    of ν² along what the other terms leave of it. The posterior is averaged over ρ ∈ {1, ¾, ½, 0}, h
+    ∈ {0.1, 0.25, 0.6}, τ ∈ {2⁻⁶, …, 2²} and ν ∈ {0.1, 0.3, 1}. Each step of ρ halves its prior
+    odds, and given ρ a cell's are (hτ)^−ρ/(1 + 2τ). The likelihood is replaced by its quadratic
+    expansion at the mode under the prior that a first such pass favours. With `patient` or
+    `weights` it counts for less, by the design effect. Its `tidy()` has posterior means and
+    intervals, which rest on the published models too; with `cluster` the intercept has none. Its
+    `weights` are those of the nearest weighted sum of the models.
+
     References
     ----------
     Martin GP, Mamas MA, Peek N, Buchan I, Sperrin M (2017). Clinical prediction in defined
@@ -305,6 +329,27 @@ def redevelop(
     -------
     Redevelopment
         The new `model`, and the `path` by which it was chosen.
+
+    Notes
+    -----
+    Penalised fits, as in glmnet, minimise D/(2n) + λΣ[α|b| + (1 − α)b²/2], where D is the deviance
+    and b the coefficient of a term z scaled by its population SD. The 100 penalties fall
+    geometrically from max |zᵀ(y − ȳ)|/(n·max(α, 0.001)) to 10⁻⁴ of that (10⁻² with more terms than
+    rows), and end once the share of deviance explained grows by under 10⁻⁵ or passes 0.999. Each
+    fold has its own sequence, interpolated linearly to that of all rows. While the least held-out
+    deviance is the last, and fell by 10⁻⁶ over the last five, the sequence goes on by eight values,
+    down to a tenth, at most four times. A survival model's held-out deviance is that of all rows
+    less that of the training rows, with Breslow's ties.
+
+    Backward elimination removes the term that lowers D + 2k most, until none does. The levels of a
+    category, and the columns of a spline, leave together, and a term stays while an interaction
+    with it does. Only candidates that can win are refitted: if the Newton step that sets a term to
+    0 has the Wald statistic W and changes no log odds by more than m, removing the term raises D by
+    at least 2W(m − 1 + exp(−m))/m².
+
+    Separation is proved from a Newton step that changes each row's log odds of its own class by Δ.
+    If every Δ < 1 the estimate exists, and if no Δ is negative the data are separated. Classes that
+    overlap by less than 10⁻¹⁰ of a term's range count as separated.
 
     References
     ----------

@@ -95,6 +95,26 @@ def r_function(name: str, *, convert: bool = True, timeout: float | None = None)
     RFunction
         A callable that takes Python's values and R's handles. `na_rm=` stands for `na.rm=`.
 
+    Notes
+    -----
+    Values cross between R and Python as follows, here and in `r_source`:
+
+    - One unnamed value is a number, bool, str (also for a factor) or Timestamp, and NULL is None. A
+      number with a class, such as pROC's AUC, arrives as a number unless you keep it as a handle.
+    - A named vector or one-way table is a Series. An unnamed vector is an array, or a Series for
+      factors, dates, and integers or logicals with NA. A list of single values goes to R as a
+      vector.
+    - A data frame or tibble is a DataFrame, with any row names as a text index; a matrix column
+      becomes several. A MultiIndex goes to R as columns, and repeated labels are made unique.
+    - A matrix, array or table is an array. With dimnames it is a DataFrame, or beyond two
+      dimensions a Series with a MultiIndex.
+    - A named list is a dict, or a Series if names repeat. An unnamed list is a list.
+    - A factor is a Categorical, with its levels and order.
+    - Dates are datetimes at midnight without a zone. POSIXct are other datetimes, in UTC if no zone
+      is named, and difftime are timedeltas.
+    - NA is NaN, NaT, `pd.NA` or, in a list, None. R's own NaN is NaN too, and returns as NaN.
+    - A formula is an `RFormula`, a function a callable, and anything else an `RObject`.
+
     Examples
     --------
     >>> import pybridge as pb

@@ -46,6 +46,74 @@ def read_models(path: PathLike, *, event: Level | None = None) -> list[Model]:
     list of Model
         The models in the file's order, as a list even if there is one.
 
+    Notes
+    -----
+    A JSON file is `{"format": "pybridge-models", "version": 1, "models": [...]}`, where each model
+    has the arguments of `Model`; typed by hand, it may be just a model or a list. It has version 2
+    if it holds `steps`, `mean`, `sd` or what a model predicts, and version 3 for a baseline hazard,
+    a Fine–Gray model or an imputer. A later version is refused. The retired format
+    `pybridge-recalibrated-model` opens too.
+
+    A wide table has a row per model, with the column `Intercept` and one for each term, empty where
+    a model lacks it. A long table has a row per term, and these columns, whose case and punctuation
+    do not matter:
+
+    - `model` (`study`, `name`), for several models. An empty `model` or `variable` repeats the one
+      above.
+    - `term` (`predictor`, `variable`, or the first column). The intercept is `(Intercept)`,
+      `Constant`, `const` or `_cons`.
+    - `level` (`category`, `ClassVal0`); with no estimate, it is the reference level. `reference`
+      (`reference_row`) marks the reference row, or names its level.
+    - `unit`, the increment: `per 10 years` makes the term `age/10`.
+    - `coefficient` or `estimate` (`coef`, `beta`, `B`, `Beta (SE)`).
+    - `odds_ratio` (`OR`, `aOR`, `Exp(B)`). The intercept's is the baseline odds or, if negative,
+      their log. Crude ratios beside adjusted ones are passed over.
+    - `hazard_ratio` (`HR`, `log(HR)`, or `exp(coef)` with no intercept) for a Cox model, and `SHR`
+      for Fine–Gray. The baseline has rows such as `S0(10)`, `H0(5 years)`,
+      `Baseline survival at 10 years` and `Mean linear predictor`, and a whole curve `H0(from 1.5)`.
+    - `points` (or the `scale` `points`, or the `kind` `score`). For logit = a + b × points, a is
+      the intercept and b a row `(Slope)` or a column `slope`.
+    - `std.error` (`se`), `z` (`statistic`, `Wald`) and `p`. A standard error beside a ratio needs a
+      test or an interval, to tell whether it is that of the log.
+    - `lower` and `upper` (`conf.low`, `2.5 %`), or `CI`: 95%, unless a header or `conf.level` says
+      otherwise. On the log scale and beyond rounding, no arm may be over about 2.7 times the other,
+      which allows profile and exact intervals.
+    - By term: `mean`, `sd` (`Mean (SD)`), `mean0`, `mean1`, `sd0`, `sd1`.
+    - By model: `auc`, `n_events` and `n_nonevents` (or `events` and `n`), `kind`, `outcome`,
+      `event`, `nonevent`.
+
+    Any other column is refused unless it is empty, describes the fit or the study (`df`, `VIF`,
+    counts, `author`), or is a label or note. So is a label or note with words such as "per",
+    "centred" or "log" that its term does not show. Rows are read as follows:
+
+    - A heading with levels beneath, one of them `ref`, a dash or 1.00, is a category. A later row
+      that could be a level or the next variable is the column of that name, or else a level.
+    - `sex male vs female` and `Race (ref: white)` give levels and their reference.
+    - `30–39`, `<30` and `70+` are levels or, of a numeric column, bands; 30–39 runs up to 40. Bands
+      that share an end are refused, as are "per SD" and units with a rival, such as mg/dL.
+    - Stata's `1b.race`, `2.race` and `c.age#c.age` are levels and interactions. Its `(omitted)` and
+      R's `NA` rows are left out.
+    - SAS's levels with no reference row need `#coding=`. Effects become differences from the
+      reference level.
+    - SPSS's `race(1)`, and `stage1` and `stage2` of stages 1 to 3, are refused, as the number may
+      count contrasts. Write `race[black]` or `stage[1]`.
+
+    A negative estimate shows log odds. Otherwise the tests, intervals or p values decide the scale,
+    whatever the header says. If they cannot, positive numbers are log odds in three cases, and
+    `#scale=` is asked for in all others:
+
+    1. Beside a negative intercept or coefficient, unless they gather at 1: one within 0.9 to 1.1,
+       none under 0.3, and a median over 0.95. Beside an intercept alone, rounded numbers that are
+       all over 0.1 could be odds ratios. They are refused if their median is over 1 (0.95 for one
+       number, 1.5 if any is under 0.3), unless all are whole. Otherwise they are read with a
+       warning if their median is over 0.5 or any is over 1. A wide table gets a warning at most.
+    2. Under `coefficient`, `beta` or `B`, if they are whole, if any is under 0.1, or if all are
+       under 0.9 and there is no intercept.
+    3. Under `estimate`, if all are under 0.9, one is under 0.1, and there is no intercept.
+
+    Risk ratios are refused. `#kind=` is asked for if no header speaks of odds, and the table has t
+    tests, or has standard errors, tests and p values but no intercept.
+
     Examples
     --------
     >>> import pathlib, tempfile
