@@ -1,6 +1,6 @@
-"""Write the R package's functions and help pages from Python's signatures and docstrings.
+"""Write the R package's functions, help pages and version from those of the Python package.
 
-Run it after changing either: python r_package/generate.py
+Run it after changing a signature, a docstring or the version: python r_package/generate.py
 """
 
 import inspect
@@ -15,6 +15,7 @@ from typing import Any
 import pybridge as pb
 
 PACKAGE = Path(__file__).parent
+DESCRIPTION = PACKAGE / "DESCRIPTION"
 NOTICE = "Generated from the Python package by r_package/generate.py. Do not edit."
 # crosscheck is written by hand, as it takes a function. The others bring R to Python's users.
 LEFT_OUT = ("pybridge.bridge.", "pybridge.user_r.")
@@ -152,12 +153,14 @@ def generated() -> dict[Path, str]:
         files[PACKAGE / "man" / f"{r_name(path)}.Rd"] = help_page(path, function)
         start = header(f"{r_name(path)} <- function", function)
         code.append(f'{start} {{\n  forward("{path}", environment())\n}}\n')
-    return files | {PACKAGE / "R" / "verbs.R": "\n".join(code)}
+    description = re.sub(r"(?m)^Version: .*", f"Version: {pb.__version__}", DESCRIPTION.read_text())
+    return files | {PACKAGE / "R" / "verbs.R": "\n".join(code), DESCRIPTION: description}
 
 
 def on_disk() -> dict[Path, str]:
     texts = {file: file.read_text("utf-8") for file in PACKAGE.glob("*/*.R*")}
-    return {file: text for file, text in texts.items() if NOTICE in text.partition("\n")[0]}
+    ours = {file: text for file, text in texts.items() if NOTICE in text.partition("\n")[0]}
+    return ours | {DESCRIPTION: DESCRIPTION.read_text()}
 
 
 if __name__ == "__main__":

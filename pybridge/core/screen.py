@@ -9,7 +9,7 @@ from pybridge.core.formatting import show
 
 MAX_LINES, MAX_COLUMNS = 40, 100
 MIN_ROWS = 10
-_MORE = "For everything, use .summary() (--full) or .report() (--report)."
+MORE = "For everything, use .summary() (--full) or .report() (--report)."
 
 
 def height(text: str) -> int:
@@ -20,7 +20,7 @@ def height(text: str) -> int:
 def one_screen(head: str, tables: Mapping[str, pd.DataFrame], footnotes: Sequence[str]) -> str:
     """The first table, cut if need be, and any other that fits whole. Tables give way to the
     footnotes, as a warning must not be missed."""
-    parts, foot = [head], "\n".join([*footnotes, _MORE])
+    parts, foot = [head], "\n".join([*footnotes, MORE])
     for caption, table in tables.items():
         room = MAX_LINES - height("\n\n".join([*parts, foot])) - 1
         text = f"{caption}\n{show(table)}"

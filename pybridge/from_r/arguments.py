@@ -1,8 +1,7 @@
 """R's values as the arguments that a Python function expects.
 
 R has no scalars, tuples or mappings, and writes 5 as a double, so the argument's annotation says
-what a vector stands for. Vectors, tables and fits arrive as .rds files, and go through the readers
-of such files: reticulate's own conversion turns a missing integer into −2147483648.
+what a vector stands for. The readers of .rds files are slow to import, and many calls need none.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -18,8 +17,7 @@ from numpy.typing import ArrayLike
 from pybridge.core.errors import InputError
 from pybridge.core.tables import require_unique_columns
 from pybridge.core.types import Level
-from pybridge.io.models.r_models import read_r_models
-from pybridge.io.tables.rds import read_r_table
+from pybridge.from_r.values import MISSING_INTEGER
 
 _COLUMNS = Mapping[str, ArrayLike]
 _SEQUENCES = (Sequence, Collection, Iterable, list, tuple)
@@ -28,7 +26,7 @@ _SCALARS = (str, int, float, bool, Literal)
 
 @dataclass(frozen=True)
 class Sent:
-    """A value from R. `content` is its file, or the elements of a list."""
+    """A value from R. `content` is a fit's file, a list's elements, or a packed table."""
 
     kind: Literal["vector", "table", "fit", "list"]
     content: Any
@@ -41,17 +39,48 @@ def from_r(value: Any, annotation: Any, events: Sequence[Level] = (), nested: bo
         return value
     allowed = _members(annotation)
     if value.kind == "fit":
+        from pybridge.io.models.r_models import read_r_models
+
         return read_r_models(value.content, events)[0]
     if value.kind == "list":
         inner = _element_types(allowed, (Mapping, dict) if value.names else _SEQUENCES)
         items = [from_r(item, inner, events, nested=True) for item in value.content]
         return _by_name(value.names, items) if value.names else items
-    table = read_r_table(Path(value.content), None, "utf-8")
-    table.index = pd.RangeIndex(1, len(table) + 1)  # R pairs rows by position, and counts from 1.
+    table = _table(**value.content)
     if value.kind == "table":
-        require_unique_columns(table.columns, "The data frame")
         return table
     return _vector(table.iloc[:, 0], value.names, allowed, nested)
+
+
+def _table(columns: list[list[Any]], file: str | None = None) -> pd.DataFrame:
+    """The columns that came in memory, in their places among those of the file."""
+    rest = pd.DataFrame()
+    if file:
+        from pybridge.io.tables.rds import read_r_table
+
+        rest = read_r_table(Path(file), None, "utf-8")
+    require_unique_columns(rest if file else (name for name, *_ in columns), "The data frame")
+    arrays = {name: _column(*parts) for name, *parts in columns}
+    table = pd.DataFrame(dict(rest.items()) | arrays, copy=False)
+    table.index = pd.RangeIndex(1, len(table) + 1)  # R pairs rows by position, and counts from 1.
+    table.attrs = rest.attrs
+    return table
+
+
+def _column(kind: str, values: Any, levels: list[str]) -> Any:
+    """A copy of R's array. Text comes as its distinct values and their numbers, like a factor."""
+    absent = np.isnan(values) if kind == "double" else values == MISSING_INTEGER
+    if kind in ("character", "factor", "ordered"):
+        codes = np.where(absent, 0, values) - 1
+        if kind == "character":
+            return pd.Series(levels or [None]).array.take(codes, allow_fill=True)
+        return pd.Categorical.from_codes(codes, pd.Index(levels), ordered=kind == "ordered")
+    if not absent.any():
+        return values.astype({"logical": bool, "integer": np.int64, "double": float}[kind])
+    if kind == "logical":
+        return pd.arrays.BooleanArray(values == 1, absent)
+    # R's NA among doubles is a signalling NaN, on which NumPy's arithmetic warns.
+    return np.where(absent, np.nan, values)
 
 
 def _vector(values: pd.Series, names: list[str] | None, allowed: list[Any], nested: bool) -> Any:

@@ -8,10 +8,18 @@ from operator import attrgetter
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import pybridge as pb
-from pybridge.from_r.arguments import from_r
+from pybridge.core.disclosure import REASON
+from pybridge.core.errors import warn
+from pybridge.from_r.arguments import Sent, from_r
+from pybridge.from_r.messages import for_console, in_r_words
 from pybridge.from_r.values import Described, r_class, to_r
+from pybridge.io.models.json_models import FORMAT
+from pybridge.model.model import as_model
+
+__all__ = ["Sent", "attribute", "call", "for_console", "members", "parameters", "restored"]
 
 FIGURE_DPI = 200
 
@@ -57,6 +65,18 @@ def members(owner: Any) -> list[str]:
     return [name for name in dir(owner) if not name.startswith("_")]
 
 
+def restored(stored: str) -> Described:
+    """The model that an R object of an earlier session stood for."""
+
+    def run() -> Described:
+        content = FORMAT.upgrade(FORMAT.parse(stored.encode(), "the saved model"), "The model")
+        if not content["is_whole"]:
+            warn(f"{REASON}, so the model was saved without its event times and rarest levels.")
+        return to_r(as_model(content["models"][0], "The saved model"))
+
+    return _answer(run)
+
+
 def _answer(run: Callable[[], Described]) -> Described:
     with warnings.catch_warnings(record=True) as raised:
         warnings.simplefilter("always", pb.PybridgeWarning)
@@ -69,11 +89,8 @@ def _answer(run: Callable[[], Described]) -> Described:
 
 
 def _condition(raised: Any) -> Described:
-    def r_name(found: re.Match[str]) -> str:
-        return f"pb_{found[1].lower()}" if found[1] in dir(pb) else found[0]
-
     classes = [name.replace("pybridge_pybridge", "pybridge") for name in r_class(type(raised))]
-    return {"message": re.sub(r"\bpb\.(\w+)(?=\()", r_name, str(raised)), "class": classes}
+    return {"message": in_r_words(str(raised)), "class": classes}
 
 
 def _arguments(
@@ -92,6 +109,7 @@ def _arguments(
             break
         args.append(kwargs.pop(name) if name in kwargs else unnamed.pop(0))
     try:
+        signature.bind_partial(**kwargs)  # A misspelt name is the cause of a missing one.
         bound = signature.bind(*args, *unnamed, **kwargs)
     except TypeError as error:
         raise pb.InputError(
@@ -103,8 +121,24 @@ def _arguments(
         try:
             bound.arguments[name] = _converted(value, annotation, [] if event is None else [event])
         except pb.InputError as error:
-            raise pb.InputError(f"{name}: {error}") from None
+            raise pb.InputError(f"{name}: {error}".replace(" Model '':", "")) from None
+    if event is None and "event" in signature.parameters:
+        bound.arguments |= _event_of_models(bound.arguments)
     return bound.args, bound.kwargs
+
+
+def _event_of_models(given: dict[str, Any]) -> dict[str, Any]:
+    """A fit to a factor knows its event, so a factor of the same two levels needs no `event`."""
+    models, outcome = given.get("model", given.get("models")), given.get("outcome")
+    if isinstance(outcome, str) and isinstance(given.get("data"), pd.DataFrame):
+        outcome = given["data"].get(outcome)
+    models = list(models.values()) if isinstance(models, dict) else models
+    pairs = {
+        (getattr(model, "event", None), getattr(model, "nonevent", None))
+        for model in (models if isinstance(models, list) else [models])
+    }
+    levels = set(getattr(getattr(outcome, "dtype", None), "categories", ()))
+    return {"event": pair[0]} if len(pairs) == 1 and set(pair := pairs.pop()) == levels else {}
 
 
 def _converted(value: Any, annotation: Any, events: list[Any]) -> Any:

@@ -1,5 +1,6 @@
 """Python's values, described in lists and arrays from which the R package builds R's own."""
 
+import json
 import os
 import re
 from collections.abc import Mapping
@@ -9,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from pybridge.core.tables import value_labels
+from pybridge.io.models.json_models import FORMAT
 from pybridge.model.model import Model
 
 Described = dict[str, Any]
-_MAX_R_INTEGER = 2**31 - 1
+MISSING_INTEGER, _MAX_R_INTEGER = -(2**31), 2**31 - 1
 _MAX_EXACT_DOUBLE = 2**53
 
 
@@ -47,7 +49,15 @@ def to_r(value: Any) -> Described:
             return _vector(pd.Series(list(value)))
         names = [item.name for item in value if isinstance(item, Model) and item.name]
         return _list(list(value), names if len(set(names)) == len(value) else None)
-    return {"kind": "object", "object": value, "class": r_class(type(value))}
+    stored = _stored(value) if isinstance(value, Model) else None
+    return {"kind": "object", "object": value, "class": r_class(type(value)), "stored": stored}
+
+
+def _stored(model: Model) -> str:
+    """What saveRDS() keeps of a model: as in a file of models, nothing of a few patients."""
+    shared = model.shareable()
+    head = {"format": FORMAT.name, "version": FORMAT.version, "is_whole": shared is model}
+    return json.dumps(head | {"models": [shared.to_dict()]})
 
 
 def _list(items: list[Any], names: list[str] | None) -> Described:
@@ -85,11 +95,10 @@ def _table(table: pd.DataFrame) -> Described:
 
 
 def _vector(values: pd.Series) -> Described:
-    """Everything but text crosses as doubles, in which NaN stands for NA."""
+    """Text crosses like a factor, as its distinct values and their numbers."""
     if isinstance(values.dtype, pd.CategoricalDtype):
-        codes = (values.cat.codes.astype(float) + 1).where(values.notna())
         levels = {"levels": _texts(values.cat.categories), "ordered": bool(values.cat.ordered)}
-        return _numbers("factor", codes) | levels
+        return {"kind": "factor", "values": _from_one(values.cat.codes)} | levels
     content = pd.api.types.infer_dtype(values, skipna=True)
     if content in ("datetime64", "datetime", "date"):
         times = pd.to_datetime(values, utc=True)
@@ -103,12 +112,24 @@ def _vector(values: pd.Series) -> Described:
     if content in ("floating", "mixed-integer-float", "integer-na"):
         return _numbers("double", values)
     if content == "integer":
-        largest = np.abs(values.dropna().to_numpy(float)).max(initial=0)
+        present = values.dropna()
+        largest = max(-int(present.min()), int(present.max())) if len(present) else 0
+        if largest <= _MAX_R_INTEGER:
+            return {
+                "kind": "integer",
+                "values": values.to_numpy(np.int32, na_value=MISSING_INTEGER),
+            }
         if largest < _MAX_EXACT_DOUBLE:  # A longer identifier keeps its digits as text.
-            return _numbers("integer" if largest <= _MAX_R_INTEGER else "double", values)
-    absent = values.isna().to_numpy()
-    return {"kind": "text", "values": [str(cell) for cell in values], "absent": absent}
+            return _numbers("double", values)
+    at, texts = pd.factorize(values if content == "string" else values.map(str, "ignore"))
+    return {"kind": "text", "values": _from_one(at), "levels": texts.tolist()}
 
 
 def _numbers(kind: str, values: pd.Series) -> Described:
-    return {"kind": kind, "values": values.to_numpy(float, na_value=np.nan, copy=True)}
+    """Doubles, in which NaN stands for NA."""
+    return {"kind": kind, "values": values.to_numpy(float, na_value=np.nan)}
+
+
+def _from_one(codes: Any) -> Any:
+    """pandas's codes as R's, which start at 1."""
+    return np.where(codes < 0, np.int32(MISSING_INTEGER), np.asarray(codes, np.int32) + 1)

@@ -1,8 +1,13 @@
 # Calling Python, and raising its errors and warnings as R's.
 
-python <- function(module = "calls") {
-  tryCatch(
-    reticulate::import(paste0("pybridge.from_r.", module), convert = FALSE),
+loaded <- new.env(parent = emptyenv())
+
+python <- function() {
+  if (!is.null(loaded$module)) {
+    return(loaded$module)
+  }
+  module <- tryCatch(
+    reticulate::import("pybridge.from_r.calls", convert = FALSE),
     error = function(error) {
       refuse(
         "The Python package pybridge could not be loaded: ", conditionMessage(error),
@@ -11,6 +16,15 @@ python <- function(module = "calls") {
       )
     }
   )
+  # The two halves exchange values in a form that may change with any release.
+  theirs <- reticulate::import("pybridge")$`__version__`
+  if (theirs != (ours <- getNamespaceVersion(topenv()))) {
+    warning(
+      "The R package pybridge has version ", ours, " and the Python package ", theirs,
+      ". Install both from one release.", call. = FALSE
+    )
+  }
+  loaded$module <- module
 }
 
 refuse <- function(...) {
@@ -21,12 +35,12 @@ refuse <- function(...) {
 # defaults are Python's. `frame` is the function's own.
 forward <- function(name, frame) {
   own <- setdiff(names(formals(sys.function(sys.parent()))), "...")
-  is_given <- vapply(own, function(argument) !eval(call("missing", as.name(argument)), frame), NA)
-  given <- c(mget(own[is_given], frame), eval(quote(list(...)), frame))
+  is_given <- vapply(own, function(argument) !eval(as.call(c(missing, as.name(argument))), frame), NA)
   written <- c(
     lapply(own[is_given], function(argument) do.call(substitute, list(as.name(argument), frame))),
     as.list(eval(quote(substitute(list(...))), frame))[-1]
   )
+  given <- c(Map(value_of, own[is_given], list(frame)), eval(quote(list(...)), frame))
   given <- with_labels(given, written)
   crosscheck <- isTRUE(given[[".crosscheck"]])
   given[[".crosscheck"]] <- NULL
@@ -40,6 +54,20 @@ forward <- function(name, frame) {
   call_python(NULL, name, given, crosscheck)
 }
 
+# R's users are used to naming a column without quotes, as in subset() and dplyr.
+value_of <- function(argument, frame) {
+  tryCatch(frame[[argument]], error = function(error) {
+    written <- do.call(substitute, list(as.name(argument), frame))
+    columns <- if (argument != "data" && is.data.frame(frame[["data"]])) names(frame[["data"]])
+    if (all(vapply(intersect(all.vars(written), columns), exists, NA))) stop(error)
+    text <- deparse1(written)
+    refuse(
+      "To name columns of the data, write ", argument, " = ",
+      if (is.name(written)) dQuote(text, FALSE) else if (argument == "outcome") paste(text, "~ 1") else paste0("~", text), "."
+    )
+  })
+}
+
 call_python <- function(owner, name, given, crosscheck = FALSE) {
   if (is.null(names(given))) names(given) <- character(length(given))
   given <- spread_formulas(given, unlist(reticulate::py_to_r(python()$parameters(owner, name))))
@@ -48,7 +76,7 @@ call_python <- function(owner, name, given, crosscheck = FALSE) {
   on.exit(unlink(folder, recursive = TRUE))
   values <- unname(Map(to_python, given, names(given), folder))
   value <- answer(python()$call(owner, name, as.list(names(given)), values, crosscheck), owner)
-  if (is.null(value)) invisible(value) else value
+  if (is.null(value) || grepl("^(write_|save_|report$)", name)) invisible(value) else value
 }
 
 answer <- function(sent, owner = NULL, name = NULL) {

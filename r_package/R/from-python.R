@@ -3,7 +3,7 @@
 from_python <- function(sent) {
   switch(sent$kind,
     null = NULL,
-    object = new_object(sent$object, unlist(sent$class)),
+    object = new_object(sent$object, unlist(sent$class), sent[["stored"]]),
     list = structure(lapply(sent$items, from_python), names = unlist(sent$names)),
     table = structure(
       lapply(sent$items, from_python),
@@ -17,16 +17,12 @@ from_python <- function(sent) {
 }
 
 vector_from_python <- function(sent) {
-  if (sent$kind == "text") {
-    x <- replace(as.character(unlist(sent$values)), as.vector(sent$absent), NA)
-  } else {
-    x <- as.vector(sent$values)
-    x[is.nan(x)] <- NA
-  }
+  x <- as.vector(sent$values)
+  if (anyNA(x)) x[is.nan(x)] <- NA
   x <- switch(sent$kind,
-    integer = as.integer(x),
     logical = as.logical(x),
-    factor = factor(x, seq_along(sent$levels), as.character(sent$levels), ordered = sent$ordered),
+    text = as.character(sent$levels)[x],
+    factor = structure(x, levels = as.character(sent$levels), class = c("ordered"[sent$ordered], "factor")),
     date = .Date(x),
     time = .POSIXct(x, "UTC"),
     duration = .difftime(x, "secs"),

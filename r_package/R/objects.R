@@ -1,20 +1,20 @@
 # Results and models stay in Python. R holds a reference, and these methods ask Python.
 
-new_object <- function(object, class) {
-  holder <- new.env(parent = emptyenv())
-  holder$object <- object
+# A model also holds itself as `stored` text, so that it outlives the session in saveRDS() or a cache.
+new_object <- function(object, class, stored) {
+  holder <- list2env(list(object = object, stored = stored), parent = emptyenv())
   structure(holder, class = c(class, "pybridge_object"))
 }
 
 reference <- function(x) {
-  object <- get("object", envir = x)
-  if (reticulate::py_is_null_xptr(object)) {
-    refuse(
-      "This object belongs to an R session that has ended. Keep models with pb_write_models(), ",
-      "and results with as.data.frame() or pb_write_report()."
+  if (reticulate::py_is_null_xptr(get("object", x))) {
+    stored <- get0("stored", x) %||% refuse(
+      "This result belongs to an R session that has ended. Keep its model, its table from ",
+      "as.data.frame(), or the files of pb_write_models() and pb_write_report()."
     )
+    assign("object", reference(answer(python()$restored(stored))), x)
   }
-  object
+  get("object", x)
 }
 
 `$.pybridge_object` <- function(x, name) {
@@ -32,9 +32,13 @@ names.pybridge_object <- function(x) unlist(reticulate::py_to_r(python()$members
 .DollarNames.pybridge_object <- function(x, pattern = "") grep(pattern, names(x), value = TRUE)
 
 print.pybridge_object <- function(x, ...) {
-  is_model <- inherits(x, "pybridge_model")
-  writeLines(if (is_model) c(x$name, x$for_paper()) else reticulate::py_repr(reference(x)))
+  show_text(reticulate::py_repr(reference(x)))
   invisible(x)
+}
+
+show_text <- function(text) {
+  width <- if (interactive()) as.integer(getOption("width"))
+  writeLines(reticulate::py_to_r(python()$for_console(text, width)))
 }
 
 summary.pybridge_result <- function(object, ...) {
@@ -43,7 +47,7 @@ summary.pybridge_result <- function(object, ...) {
 }
 
 print.pybridge_summary <- function(x, ...) {
-  writeLines(attr(x, "text"))
+  show_text(attr(x, "text"))
   invisible(x)
 }
 
@@ -53,6 +57,8 @@ summary.pybridge_model <- function(object, ...) as.data.frame(object)
 as.data.frame.pybridge_result <- function(x, row.names = NULL, optional = FALSE, ...) {
   as.data.frame(x$tidy(), row.names = row.names)
 }
+
+tidy.pybridge_object <- function(x, ...) as.data.frame(x)
 
 as.data.frame.pybridge_model <- function(x, row.names = NULL, optional = FALSE, ...) {
   coefficient <- coef(x)
@@ -76,6 +82,7 @@ coef.pybridge_object <- function(object, ...) {
     return(object$coefficients)
   }
   model <- with_member(object, "coef")
+  if (!inherits(model, "pybridge_model")) refuse("This result has no model. See as.data.frame().")
   c("(Intercept)" = model$intercept, model$coef)
 }
 

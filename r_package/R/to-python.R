@@ -1,4 +1,4 @@
-# R's values on their way to Python, whose readers of .rds files know R's types and NAs.
+# R's values on their way to Python, where pybridge/from_r/arguments.py takes them.
 
 # Tables and messages call a vector or a fit what the user called it: "age" for cohort$age.
 with_labels <- function(values, written) {
@@ -36,50 +36,116 @@ to_python <- function(x, name, folder) {
   }
   x <- if (inherits(x, "mild")) unname(x) else as_tables(x)
   label <- attr(x, "pybridge_name") %||% name
-  sent <- python("arguments")$Sent
-  saved <- function(value) {
-    path <- tempfile("argument", folder, ".rds")
-    saveRDS(value, path, compress = FALSE)
-    path
-  }
   if (is_plain_list(x)) {
     names <- names(x) %||% character(length(x))
     items <- unname(Map(to_python, x, names, rep(folder, length(x))))
-    return(sent("list", items, given_names(x)))
+    return(python()$Sent("list", items, given_names(x)))
   }
   if (is_fit(x)) {
     if (identical(label, name) && name %in% c("model", "models", "fit")) label <- ""
-    return(sent("fit", saved(structure(list(without_environments(x)), names = label))))
+    return(python()$Sent("fit", saved(structure(list(lean_fit(x)), names = label), folder)))
   }
   if (is.matrix(x) && ncol(x) > 1) x <- as.data.frame(x)
   if (is.data.frame(x)) {
-    return(sent("table", saved(as_table(x, nrow(x)))))
+    return(python()$Sent("table", packed_table(x, folder)))
   }
   if (!is_vector(x)) {
     refuse(name, " cannot be an object of the class ", class(x)[1], ".")
   }
-  sent("vector", saved(as_table(structure(list(x), names = label), length(x))), given_names(x))
+  python()$Sent("vector", packed_table(structure(list(x), names = label), folder), given_names(x))
 }
 
 given_names <- function(x) if (any(nzchar(names(x)))) as.list(names(x))
 
-as_table <- function(columns, n) {
-  columns <- unclass(columns)
-  for (j in which(vapply(columns, inherits, NA, "POSIXlt"))) {
-    columns[[j]] <- as.POSIXct(columns[[j]])
-  }
-  structure(columns, class = "data.frame", row.names = .set_row_names(n))
+saved <- function(value, folder) {
+  path <- tempfile("argument", folder, ".rds")
+  saveRDS(value, path, compress = FALSE)
+  path
 }
 
-# A formula would take along everything in the function that made it.
-without_environments <- function(fit) {
-  fit <- structure(unclass(fit), pybridge_class = class(fit))
+# Plain columns and text cross in memory. Dates, labels and the like go in a file, as Python's reader
+# of .rds files knows them; a column that crosses in memory has only its attributes there.
+packed_table <- function(table, folder) {
+  # foreign's readers put labels on the table itself.
+  labels <- c("variable.labels", "var.labels", "val.labels", "label.table")
+  labels <- attributes(table)[intersect(labels, names(attributes(table)))]
+  table <- lapply(unclass(table), function(x) if (inherits(x, "POSIXlt")) as.POSIXct(x) else x)
+  is_plain <- vapply(table, is_plain_column, NA)
+  in_memory <- is_plain | vapply(table, is_text_column, NA)
+  packed <- list(columns = unname(Map(packed_column, table[in_memory], names(table)[in_memory])))
+  if (all(is_plain) && !length(labels)) {
+    return(packed)
+  }
+  table[in_memory] <- lapply(table[in_memory], function(x) {
+    if (is.factor(x)) factor() else `attributes<-`(character(), attributes(unname(x)))
+  })
+  attributes(table) <- c(attributes(table), labels, class = "data.frame")
+  c(packed, file = saved(table, folder))
+}
+
+is_plain_column <- function(x) {
+  own <- setdiff(names(attributes(x)), c("names", "pybridge_name"))
+  if (is.factor(x)) {
+    return(setequal(own, c("levels", "class")) && !anyNA(levels(x)))
+  }
+  !length(own) && typeof(x) %in% c("double", "integer", "logical", "character")
+}
+
+is_text_column <- function(x) {
+  is.character(x) && !any(c("dim", "na_values", "na_range") %in% names(attributes(x)))
+}
+
+# reticulate shares an array with NumPy, but copies a vector into a list value by value.
+packed_column <- function(x, name) {
+  kind <- if (is.ordered(x)) "ordered" else if (is.factor(x)) "factor" else typeof(x)
+  levels <- levels(x)
+  attributes(x) <- NULL
+  if (is.character(x)) {
+    levels <- setdiff(unique(x), NA)
+    x <- match(x, levels)
+  }
+  values <- if (is.logical(x)) as.integer(x) else x
+  dim(values) <- length(values)
+  list(in_utf8(name, name), kind, values, as.list(in_utf8(levels, name)))
+}
+
+in_utf8 <- function(text, column) {
+  if (is.null(text)) {
+    return(NULL)
+  }
+  # In the C locale, as under cron, R cannot tell that text is UTF-8.
+  if (Sys.getlocale("LC_CTYPE") == "C") Encoding(text[Encoding(text) == "unknown"]) <- "UTF-8"
+  if (!all(validEnc(text))) {
+    refuse(
+      "The column ", encodeString(column, quote = "'"), " has text in an unknown encoding. Read ",
+      "its file with the right one, as in read.csv(file, fileEncoding = \"latin1\")."
+    )
+  }
+  enc2utf8(text)
+}
+
+# A fit without what Python does not read, and would be slow to skip: functions, the environments of
+# formulas, the data, and the name of every row.
+lean_fit <- function(fit) {
+  kept <- attributes(fit)
+  fit <- unclass(fit)
+  fit[c("residuals", "fitted.values", "effects", "x", "na.action")] <- NULL
   for (part in intersect(c("terms", "formula", "sformula"), names(fit))) {
     if (inherits(fit[[part]], "formula")) environment(fit[[part]]) <- globalenv()
   }
-  if (is.data.frame(fit[["model"]])) attr(fit[["model"]], "terms") <- NULL
-  if (is.environment(fit[["data"]])) fit[["data"]] <- NULL
-  structure(fit, class = attr(fit, "pybridge_class"))
+  for (part in intersect(c("y", "weights", "prior.weights", "linear.predictors", "offset"), names(fit))) {
+    fit[[part]] <- unname(unclass(fit[[part]]))
+  }
+  if (is.list(fit[["family"]])) fit[["family"]] <- Filter(is.character, unclass(fit[["family"]]))
+  if (is.list(fit[["qr"]])) fit[["qr"]] <- unclass(fit[["qr"]])["pivot"]
+  if (is.list(fit[["model"]])) fit[["model"]] <- lapply(fit[["model"]], without_text)
+  fit[["data"]] <- if (is.list(fit[["data"]])) lapply(fit[["data"]], function(x) factor(NULL, levels(x)))
+  kept$names <- names(fit)
+  `attributes<-`(fit, kept)
+}
+
+without_text <- function(x) {
+  if (is.character(x)) character() else if (is.matrix(x)) `rownames<-`(x, NULL) else unname(x)
 }
 
 `%||%` <- function(x, otherwise) if (is.null(x)) otherwise else x

@@ -4,8 +4,8 @@ library(pybridge)
 same <- function(ours, theirs, tolerance = 1e-8) {
   stopifnot(all.equal(ours, theirs, tolerance = tolerance, check.attributes = FALSE))
 }
-fails <- function(code, pattern, class = "pybridge_input_error") {
-  error <- tryCatch(code, error = identity)
+fails <- function(code, pattern, class = "pybridge_input_error", ...) {
+  error <- tryCatch(code, error = identity, ...)
   stopifnot(inherits(error, class))
   if (!grepl(pattern, conditionMessage(error))) stop(error)
 }
@@ -92,7 +92,7 @@ if (requireNamespace("survival", quietly = TRUE)) {
   for (formula in c(Surv(days, end) ~ ., Surv(days / 3, days, event = end == 1) ~ age)) {
     same(fitted(formula, timed), coef(coxph(formula, timed)), 1e-6)
   }
-  cox <- coxph(Surv(days, end) ~ age, timed)
+  cox <- coxph(Surv(days, end) ~ age, timed, model = TRUE)
   at_100 <- as.data.frame(pb_validate(cox, timed, Surv(days, end) ~ 1, horizon = 100))
   same(at_100["harrell_c", "estimate"], concordance(cox, ymax = 100)$concordance)
   in_years <- pb_model(c(age = 0.01), baseline_survival = c("5" = 0.9), time_unit = "years")
@@ -128,10 +128,47 @@ file <- tempfile(fileext = ".parquet")
 pb_write_table(structure(kinds, class = c("tbl_df", "tbl", "data.frame")), file)
 stopifnot(all.equal(pb_read_data(file), kinds))
 
+plain <- data.frame(
+  count = c(1L, NA, -3L), dose = c(NA, 0.5, Inf), yes = c(TRUE, NA, FALSE), all = TRUE,
+  town = c("Malm\u00f6", NA, "NA"), latin = iconv(c("\u00e9", "", "x"), "UTF-8", "latin1"),
+  stage = factor(c("b", NA, "a"), c("b", "unused", "a")), large = c(2^40, 1, 2)
+)
+labelled <- transform(plain, town = structure(town, label = "Home"))
+for (table in list(plain, labelled, plain[1, ])) {
+  pb_write_table(table, file)
+  stopifnot(all.equal(pb_read_data(file), table))
+}
+fails(pb_write_table(cbind(plain, plain[1]), file), "more than one column called 'count'")
+fails(pb_write_table(cbind(kinds, kinds["seen"]), file), "more than one column called 'seen'")
+if (l10n_info()$`UTF-8`) fails(pb_write_table(data.frame(town = "Malm\xf6"), file), "'town' has text")
+
+# A fit to a factor knows its event, wherever it kept its data.
+cohort$status <- factor(cohort$died, 0:1, c("alive", "dead"))
+for (keep in c(TRUE, FALSE)) {
+  by_status <- update(fit, status ~ ., data = cohort, model = keep)
+  same(as.data.frame(pb_validate(by_status, cohort, "status")), as.data.frame(checked))
+}
+same(predict(pb_from_fitted(by_status, event = "alive"), cohort), 1 - predict(model, cohort))
+
+# A model outlives its session.
+stopifnot(identical(predict(unserialize(serialize(model, NULL)), gaps), risk))
+if (exists("cox")) {
+  saved <- unserialize(serialize(pb_from_fitted(cox), NULL))
+  fails(print(saved), "without its event times", "pybridge_warning", warning = identity)
+  at_100 <- suppressWarnings(predict(saved, data.frame(age = 60), horizon = 100))
+  same(at_100, 1 - summary(survfit(cox, data.frame(age = 60)), times = 100)$surv)
+}
+
 # Errors and warnings are R's conditions.
 fails(pb_validate(fit, cohort, "dead"), "no column 'dead'")
 fails(pb_validate(fit, cohort, "died", bye = "site"), "bye")
 fails(pb_validate(lm(died ~ age, cohort), cohort, "died"), "'lm'")
+fails(pb_validate(fit, cohort, died), 'outcome = "died"')
+fails(pb_validate(fit, cohort, "died", by = age > 60), "by = ~age > 60")
+fails(pb_validate(fit, cohort, nowhere), "nowhere", "simpleError")
+fails(pb_validate(fit, cohort, "died", missing = na.omit), "class function")
+fails(pb_validate(models = fit, data = cohort, outcome = "died"), "'models'")
+fails(predict(model, transform(cohort, site = "Rome")), "missing_codes=list\\('site' = c\\('Rome'\\)\\)\\.")
 fails(pb_model(c(age = 1, age = 2)), "a name of its own")
 fails(pb_roc(c(1, 1, 1), 1:3), "one class", "pybridge_estimation_error")
 fails(checked$auk, "auk")

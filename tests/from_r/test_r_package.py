@@ -16,7 +16,7 @@ def test_the_generated_files_are_current():
     script = runpy.run_path(str(ROOT / "r_package" / "generate.py"))
     wanted, found = script["generated"](), script["on_disk"]()
     stale = sorted(file.name for file in wanted | found if wanted.get(file) != found.get(file))
-    assert not stale, "A signature or docstring has changed. Run: python r_package/generate.py"
+    assert not stale, "The Python package has changed. Run: python r_package/generate.py"
 
 
 def test_the_package_passes_its_check_and_the_docs_run(tmp_path):

@@ -1,0 +1,30 @@
+"""Messages and printouts, with their advice written as an R user would type it."""
+
+import re
+
+import pybridge as pb
+from pybridge.core.screen import MORE
+from pybridge.core.terminal import wrapped
+
+_FLAGS = re.compile(r" \(--[a-z](?:[^()]|\([^()]*\))*\)")
+_VALUE = re.compile(r"(?<=[a-z]=)(?:\{[^{}]*\}|\[(?:'[^']*'|[^]'])*\]|(?:True|False|None)\b)")
+_IN_R = {"[": "c(", "{": "list(", "]": ")", "}": ")", ":": " ="}
+_IN_R |= {"True": "TRUE", "False": "FALSE", "None": "NULL"}
+
+
+def in_r_words(text: str) -> str:
+    """Without the command line's options, and with R's names for functions and values."""
+
+    def function(found: re.Match[str]) -> str:
+        return f"pb_{found[1].lower()}" if found[1] in pb.__all__ else found[0]
+
+    def value(found: re.Match[str]) -> str:
+        return re.sub(r"'[^']*'|\w+|.", lambda part: _IN_R.get(part[0], part[0]), found[0])
+
+    text = text.replace(MORE, "For everything, use summary() or pb_write_report().")
+    text = re.sub(r"\bpb\.(\w+)", function, _FLAGS.sub("", text))
+    return _VALUE.sub(value, re.sub(r"(?<= )\.(?=[a-z_]+\()", "$", text))
+
+
+def for_console(text: str, width: int | None) -> str:
+    return wrapped(in_r_words(text), width) if width else in_r_words(text)
