@@ -121,9 +121,14 @@ def sample_size(
     >>> sample_size("development", parameters=24, prevalence=0.174, r2=0.288).n
     662
     """
-    arguments = dict(locals())
-    for name in ("purpose", "model", "data", "missing_codes", "levels", "accept", "backend"):
-        del arguments[name]
+    arguments = {
+        "prevalence": prevalence, "auc": auc, "parameters": parameters, "r2": r2,
+        "nagelkerke_r2": nagelkerke_r2, "shrinkage": shrinkage, "rate": rate, "horizon": horizon,
+        "follow_up": follow_up, "mean": mean, "sd": sd, "lp_normal": lp_normal, "lp_beta": lp_beta,
+        "oe_width": oe_width, "slope_width": slope_width, "auc_width": auc_width,
+        "threshold": threshold, "sensitivity": sensitivity, "specificity": specificity,
+        "net_benefit_width": net_benefit_width,
+    }  # fmt: skip
     given = {name: _checked(name, value) for name, value in arguments.items() if value is not None}
     plan = _PLANS[one_of("purpose", purpose, _PLANS)]
     if model is None and data is None:

@@ -18,13 +18,11 @@ from pybridge.model.model import Model
 from pybridge.sample.imputation.account import Imputed
 from pybridge.stats.estimates import COLUMNS
 from pybridge.stats.precision import precision_note
-from pybridge.validation import methods, paper, plots
-from pybridge.validation.calibration import PROFILED
+from pybridge.validation import contents, methods, paper, plots
 from pybridge.validation.characteristics import Characteristics
 from pybridge.validation.findings import Findings
 from pybridge.validation.headline import headline, in_a_new_centre, in_complete_rows
-from pybridge.validation.performance import BENEFIT_COLUMNS, CURVE_COLUMNS
-from pybridge.validation.val_prob import STATISTICS
+from pybridge.validation.performance import CURVE_COLUMNS
 
 PlotKind = Literal["calibration", "roc", "decision", "forest"]
 
@@ -116,13 +114,11 @@ class Validation(Result):
         shown, outdated = self._found.shareable(), self._found.notes()
         notes = [*shown.notes(), *(note for note in self.notes if note not in outdated)]
         complete = self.complete and self.complete._without_small_cells()
-        if complete and disclosure.is_small(self._complete_and_not(complete)).any():
-            complete = None
+        if complete:
+            rows = len(self._found.overall[0].y) - len(complete._found.overall[0].y)
+            counts = [complete._n_patients(), self._n_patients() - complete._n_patients(), rows]
+            complete = None if disclosure.is_small(counts).any() else complete
         return replace(self, notes=tuple(notes), complete=complete, _found=shown)
-
-    def _complete_and_not(self, complete: "Validation") -> list[float]:
-        rows = len(self._found.overall[0].y) - len(complete._found.overall[0].y)
-        return [complete._n_patients(), self._n_patients() - complete._n_patients(), rows]
 
     def tidy(self) -> pd.DataFrame:
         """A row per measure. The standard error of O:E is that of the ratio, not of its log.
@@ -133,7 +129,7 @@ class Validation(Result):
             The columns estimate, se, lower and upper. A measure that does not exist is NaN. Only
             lowess and loess curves, and splines at a horizon, have the row emax.
         """
-        return self._found.table("measures", COLUMNS, measure=list(self._found.settings.names))
+        return self._found.estimates()
 
     def val_prob(self) -> pd.DataFrame:
         """The statistics of `rms::val.prob`, Spiegelhalter's z among them, if they were asked for.
@@ -145,7 +141,7 @@ class Validation(Result):
         """
         if not self._found.has("val_prob"):
             raise InputError("These statistics need val_prob=True, and a model that gives risks.")
-        return self._found.table("val_prob", ["value"], statistic=list(STATISTICS))
+        return self._found.val_prob()
 
     def side_by_side(self) -> pd.DataFrame:
         """The counts and the main estimates, with a row per model and group.
@@ -229,29 +225,10 @@ class Validation(Result):
             the event rate) and interventions_avoided (for each patient, against treating all),
             indexed by threshold.
         """
-        return self._found.table("net_benefit", BENEFIT_COLUMNS, threshold=self.thresholds)
+        return self._found.net_benefit()
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        found, settings = self._found, self._found.settings
-        tables = {"Side by side": self.side_by_side()} if found.levels else {}
-        if found.pooled:
-            tables["Pooled over centres"] = self.pooled()
-        tables["Estimates"] = self.tidy()
-        if self.complete:
-            tables["Complete rows alone"] = self.complete.tidy()
-        if len(self.names) > 1:
-            tables["Differences between models"] = self.differences().dropna(subset="estimate")
-        if found.pooled_differences:
-            tables["Differences, pooled over centres"] = self.pooled(True).dropna(subset="estimate")
-        if found.between_groups:
-            between = self.differences("groups")
-            tables["Differences between groups"] = between.dropna(subset="estimate")
-        if found.has("val_prob"):
-            tables["Statistics of val.prob"] = self.val_prob()
-        benefit = self.net_benefit().dropna(subset="net_benefit")
-        is_tabled = benefit.index.get_level_values(-1).isin(self.thresholds[settings.tabled])
-        tables["Net benefit"] = benefit[is_tabled]
-        return {caption: table for caption, table in tables.items() if len(table)}
+        return contents.tables(self._found, self.complete and self.complete._found)
 
     def table_one(self, by: Literal["outcome", "centre"] = "outcome") -> pd.DataFrame:
         """Table 1: the predictors before imputation, under the rule for small cells.
@@ -336,27 +313,7 @@ class Validation(Result):
         return found | {"curve": self.curve, "imputed": imputed, "precision": self._precision()}
 
     def quantities(self) -> dict[str, Any]:
-        found = self._found
-        measures, curve, benefit = (
-            np.moveaxis(found.stacked(name), 0, -1) for name in ("measures", "curve", "net_benefit")
-        )
-        named = dict(zip(found.settings.names, measures, strict=True))
-        if found.has("profile"):  # R interpolates these limits, so they have their own tolerance.
-            named["profile_intervals"] = np.array([named[name][2:] for name in PROFILED])
-            named |= {name: named[name][:2] for name in PROFILED}
-        if found.has("val_prob"):
-            named["val_prob"] = found.stacked("val_prob")
-        if found.pooled:
-            named["pooled"] = self.pooled().to_numpy()
-        if found.between_models:
-            named["model_differences"] = self.differences("models").to_numpy()
-        if found.pooled_differences:
-            named["pooled_differences"] = self.pooled(differences=True).to_numpy()
-        if found.between_groups:
-            named["group_differences"] = self.differences("groups").to_numpy()
-        if self.complete:
-            named["complete_rows"] = self.complete.tidy()[["estimate", "se"]].to_numpy()
-        return named | {"calibration_curve": curve, "net_benefit": benefit}
+        return contents.quantities(self._found, self.complete and self.complete._found)
 
     def plot(
         self,
@@ -386,13 +343,9 @@ class Validation(Result):
         found = self._found
         if one_of("kind", kind, get_args(PlotKind)) == "forest":
             self.pooled()  # It refuses if there are no centres.
-            k = (
-                found.best
-                if model is None
-                else self.names.index(one_of("model", model, self.names))
-            )
+            name = one_of("model", self.names[found.best] if model is None else model, self.names)
             measure = one_of("measure", measure or "auc", found.settings.measures.scales)
-            return plots.forest_of_centres(found, k, measure, ax)
+            return plots.forest_of_centres(found, self.names.index(name), measure, ax)
         if not plots.curves_of(found, kind, shown := plots.in_one_plot(found)):
             raise InputError(f"There is no {kind} curve to draw. {' '.join(self.notes)}")
         return plots.draw(found, kind, ax, shown)

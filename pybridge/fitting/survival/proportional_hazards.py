@@ -19,8 +19,9 @@ GLOBAL = "(Global)"
 def check_hazards(
     stack: Stack, coef: Floats, terms: Sequence[str] | None, backend: Backend | None
 ) -> pd.DataFrame:
-    """The test of each of the `terms`, whose `coef` were fitted freely, and of them all; without
-    terms, that of the linear predictor. Over imputed sets the median statistic is taken."""
+    """The test of each of the `terms`, whose `coef` were fitted freely, and if there are several
+    of them all; without terms, that of the linear predictor. Over imputed sets the median statistic
+    is taken."""
     from scipy.special import chdtrc
 
     used, given = np.flatnonzero(coef[1:]), {}
@@ -41,7 +42,8 @@ def check_hazards(
     chisq = np.median(found, axis=0) if found else np.array([np.nan])
     df = np.append(np.ones(len(names), dtype=np.int64), len(names))
     columns = {"chisq": chisq, "df": df, "p_value": chdtrc(df, chisq)}
-    return pd.DataFrame(columns, pd.Index([*names, GLOBAL], name="term"))
+    table = pd.DataFrame(columns, pd.Index([*names, GLOBAL], name="term"))
+    return table.iloc[:1] if len(names) == 1 else table
 
 
 def _statistics(
