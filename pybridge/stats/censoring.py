@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pybridge.core.types import Floats, Mask
+from pybridge.stats.sums import remaining_sum, running_sum
 
 
 def nelson_aalen(y: Floats, cause: int = 1) -> Floats:
@@ -43,10 +44,10 @@ def aalen_johansen(at_risk: Floats, events: Floats, competing: Floats) -> Incide
     inverse = 1 / np.maximum(at_risk, 1e-100)
     share = inverse.copy()
     share[..., 1:] *= (left * inverse)[..., :-1].cumprod(axis=-1)
-    so_far = (share * events).cumsum(axis=-1)
-    loss = (so_far[..., -1:] - so_far) / np.maximum(left, 1e-100)
+    to_come = remaining_sum(share * events)
+    loss = to_come[..., 1:] / np.maximum(left, 1e-100)
     gain = share - loss
-    return Incidence(so_far[..., -1], gain, loss, (gain * events - loss * competing) * inverse)
+    return Incidence(to_come[..., 0], gain, loss, (gain * events - loss * competing) * inverse)
 
 
 class FollowUp:
@@ -89,11 +90,14 @@ class FollowUp:
         self.counts = self._counts(self.weights)
 
     def _by_step(self, values: Floats) -> Floats:
-        return np.bincount(self.step, values, self.n_steps).astype(float, copy=False)
+        totals, within = np.zeros(self.n_steps), slice(self.survivors.start)
+        np.add.at(totals, self.step[within], values[within])
+        totals[-1] = values[self.survivors].sum()
+        return totals
 
     def _counts(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
         """At each step, the weight at risk, of the events and of the competing events."""
-        at_risk = self._by_step(weights)[::-1].cumsum()[::-1]
+        at_risk = remaining_sum(self._by_step(weights))[:-1]
         events, competing = (self._by_step(weights * (self.status == k)) for k in (1, 2))
         return at_risk, events, competing
 
@@ -117,16 +121,15 @@ class FollowUp:
         """The derivative of a mean of `parts`, which are proportional to the inverse weights. It
         allows for the estimate of G, and treats ties as riskRegression's `Score` does."""
         at_risk = np.maximum(self.counts[0], 1e-100)
-        so_far = self._by_step(self.weights * parts).cumsum()
-        effect = (so_far[-1] - so_far) / at_risk
-        expected = (effect * self._censored / at_risk).cumsum()
-        return parts + self.is_censored * effect[self.step] - expected[self.step]
+        effect = remaining_sum(self._by_step(self.weights * parts))[1:] / at_risk
+        expected = running_sum(effect * self._censored / at_risk)[1:]
+        return parts + self.is_censored * effect.take(self.step) - expected.take(self.step)
 
     def risk_among(self, rows: Mask | None = None) -> tuple[float, Floats]:
         """The risk by the horizon, and its derivative."""
         counts = self.counts if rows is None else self._counts(self.weights * rows)
         risk, gain, loss, drift = aalen_johansen(*counts)
-        own = np.array([np.zeros_like(gain), gain, -loss]) - drift.cumsum()
+        own = np.array([np.zeros_like(gain), gain, -loss]) - running_sum(drift)[1:]
         derivative = self.n * own.take(self.status.astype(np.int64) * self.n_steps + self.step)
         return float(risk), derivative if rows is None else np.where(rows, derivative, 0)
 
@@ -149,10 +152,10 @@ class FollowUp:
         at_risk, events, competing = self.counts
         ended, others = events + competing, np.maximum(at_risk - 1, 1)
         free = (1 - ended / np.maximum(at_risk, 1)).cumprod()
-        so_far = (np.append(1.0, free[:-1]) * events / np.maximum(at_risk, 1)).cumsum()
-        afterwards = (so_far[-1] - so_far) / np.maximum(free, 1e-100)
+        to_come = remaining_sum(np.append(1.0, free[:-1]) * events / np.maximum(at_risk, 1))
+        afterwards = to_come[1:] / np.maximum(free, 1e-100)
         share = np.append(1.0, (1 - ended / others)[:-1].cumprod()) / others
-        without = (share * events).cumsum() + share * (others - ended) * afterwards
+        without = running_sum(share * events)[1:] + share * (others - ended) * afterwards
         own = (self.status > 0) * afterwards[self.step] - self.is_case
         return self.n * self.risk - (self.n - 1) * (without[self.step] + share[self.step] * own)
 

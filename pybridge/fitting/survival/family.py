@@ -9,7 +9,8 @@ from pybridge.fitting.basis import Basis, orthonormal_basis
 from pybridge.fitting.binomial.irls import with_intercept
 from pybridge.fitting.family import Family, Fit
 from pybridge.fitting.survival.likelihood import PartialLikelihood, maximise
-from pybridge.fitting.survival.risk_sets import RiskSets, SubdistributionRiskSets, running_sum
+from pybridge.fitting.survival.risk_sets import RiskSets, SubdistributionRiskSets
+from pybridge.stats.sums import running_sum
 
 R_PACKAGES = {"cox": ("survival",), "fine_gray": ("survival", "cmprsk")}
 
@@ -60,7 +61,7 @@ class Cox(Family):
 
     def score_residuals(self, rows: Floats, eta: Floats) -> Floats:
         """Each patient's weighted part of the score of `rows`, both as terms × patients."""
-        return self._score_residuals(self.at(eta), rows)
+        return self.at(eta).score_residuals(rows)
 
     def robust_variances(
         self, x: Floats, offset: Floats | None, fit: Fit, patients: Integers
@@ -71,7 +72,7 @@ class Cox(Family):
         here = self.at(fit.coef[free] @ rows + (0.0 if offset is None else offset))
         variances = np.where(fit.aliased, np.nan, 0.0)
         if free.any():
-            totals = [np.bincount(patients, row) for row in self._score_residuals(here, rows)]
+            totals = [np.bincount(patients, row) for row in here.score_residuals(rows)]
             variances[free] = (np.linalg.solve(here.information(rows), totals) ** 2).sum(axis=1)
         return variances
 
@@ -123,9 +124,6 @@ class Cox(Family):
     def _covariance(self, here: PartialLikelihood, rows: Floats, inverse: Floats) -> Floats:
         return inverse
 
-    def _score_residuals(self, here: PartialLikelihood, rows: Floats) -> Floats:
-        return here.score_residuals(rows)
-
 
 class FineGray(Cox):
     """The subdistribution hazard of status 1, with status 2 competing, as in cmprsk's crr:
@@ -136,14 +134,8 @@ class FineGray(Cox):
         return SubdistributionRiskSets(self.y, self.weights)
 
     def _covariance(self, here: PartialLikelihood, rows: Floats, inverse: Floats) -> Floats:
-        parts = self._score_residuals(here, rows)
-        return inverse @ ((parts / self.sets.case_weights) @ parts.T) @ inverse
-
-    def _score_residuals(self, here: PartialLikelihood, rows: Floats) -> Floats:
         parts = here.score_residuals(rows)
-        for part, row, mean in zip(parts, rows, here.means(rows), strict=True):
-            part += self.sets.censoring_effect(row, mean, here.risks, here.jumps)
-        return parts
+        return inverse @ ((parts / self.sets.case_weights) @ parts.T) @ inverse
 
 
 SURVIVAL_FAMILIES: dict[str, type[Cox]] = {"cox": Cox, "fine_gray": FineGray}

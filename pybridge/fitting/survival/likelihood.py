@@ -40,9 +40,8 @@ class PartialLikelihood:
         sets = self.sets
         residuals = sets.spread(-self.jumps if scale is None else -self.jumps * scale)
         residuals *= self.risks
-        residuals[sets.events] += (
-            sets.event_weights if scale is None else sets.event_weights * scale
-        )
+        observed = sets.event_weights if scale is None else sets.event_weights * scale
+        np.add.at(residuals, sets.events, observed)
         return residuals
 
     def means(self, rows: Floats) -> Floats:
@@ -66,10 +65,11 @@ class PartialLikelihood:
 
     def score_residuals(self, rows: Floats) -> Floats:
         """Each patient's weighted part of the score, as terms × patients."""
-        sets, parts = self.sets, rows * self.residuals()
-        for part, mean in zip(parts, self.means(rows), strict=True):
+        sets, means, parts = self.sets, self.means(rows), rows * self.residuals()
+        for part, mean in zip(parts, means, strict=True):
             part += self.risks * sets.spread(mean * self.jumps)
-            part[sets.events] -= sets.event_weights * sets.tie_means(mean)
+            np.subtract.at(part, sets.events, sets.event_weights * sets.tie_means(mean))
+        sets.add_censoring(parts, rows, means, self.risks, self.jumps)
         return parts
 
 

@@ -11,9 +11,12 @@ from typing import Self
 import numpy as np
 
 from pybridge.core.types import Floats, Integers
+from pybridge.stats.sums import remaining_sum, running_sum
 
 # As in R's survival package, times this close are tied: they differ by rounding error.
 NEAR_TIE = float(np.sqrt(np.finfo(float).eps))
+# Additions to one bin wait for each other, so the many rows that outlast every event get several.
+_LAST_BINS = 8
 
 
 class RiskSets:
@@ -27,13 +30,13 @@ class RiskSets:
     def __init__(self, y: Floats, weights: Floats | None) -> None:
         n, has_entry = len(y), y.shape[1] > 2
         order, ranks, self.times = _ranks(y[:, [0, 2]].T.ravel() if has_entry else y[:, 0].copy())
-        order = order[order < n] if has_entry else order
-        self.rank = ranks[:n]
-        self.events = order.compress((y[:, 1] == 1)[order])
+        self.order, self.rank = order[order < n] if has_entry else order, ranks[:n]
+        self.events = self.order.compress((y[:, 1] == 1).take(self.order))
         self.event_rank = self.rank[self.events]
         self.counts = np.bincount(self.event_rank, minlength=len(self.times))
         self.so_far = self.counts.cumsum()
         self.last = self.so_far[self.rank]
+        self._bins = self.last + (self.last == len(self.events)) * (np.arange(n) & _LAST_BINS - 1)
         # A stay so short that its ends are tied still includes its end.
         self.entry_rank = np.minimum(ranks[n:], self.rank - 1) if has_entry else None
         self.first = None if self.entry_rank is None else np.append(self.so_far, 0)[self.entry_rank]
@@ -48,11 +51,11 @@ class RiskSets:
 
     def sums(self, values: Floats) -> Floats:
         """For each event, the sum over its risk set of a value per row."""
-        bins = np.bincount(self.last, values, len(self.events) + 1)
+        bins = np.zeros(len(self.events) + _LAST_BINS)
+        np.add.at(bins, self._bins, values)
         if self.first is not None:
             bins -= np.bincount(self.first, values, len(bins))
-        total = np.empty(len(self.events))
-        bins[:0:-1].cumsum(out=total[::-1])
+        total = remaining_sum(bins)[1:-_LAST_BINS]
         if len(self.tied):
             total[self.tied] -= self.gone * self._tie_sums(values[self.tied_rows])
         return total
@@ -66,6 +69,11 @@ class RiskSets:
         if len(self.tied):
             total[self.tied_rows] -= self._tie_sums(self.gone * values[self.tied])
         return total
+
+    def add_censoring(
+        self, parts: Floats, rows: Floats, means: Floats, risks: Floats, jumps: Floats
+    ) -> None:
+        """Cox's risk sets do not depend on an estimate of censoring, so `parts` are complete."""
 
     def with_breslow_ties(self) -> Self:
         sets = copy(self)
@@ -109,60 +117,70 @@ class SubdistributionRiskSets(RiskSets):
         self.factor_weights = self.event_weights
         self.case_weights = np.ones(len(y)) if weights is None else weights
         self.is_censored = y[:, 1] == 0
-        self.followed = np.bincount(self.rank, self.case_weights)[::-1].cumsum()[::-1]
+        # Only the times at which someone is censored matter to G.
         censored = np.bincount(self.rank, self.case_weights * self.is_censored)
-        self.censoring_hazard = censored / self.followed
+        self.censorings, passed = (
+            np.flatnonzero(censored > 0),
+            np.append(0, (censored > 0).cumsum()),
+        )
+        self.followed = remaining_sum(np.bincount(self.rank, self.case_weights))[self.censorings]
+        self.censoring_hazard = censored[self.censorings] / self.followed
         uncensored = np.append(1.0, np.cumprod(1 - self.censoring_hazard))
-        self.competing = np.flatnonzero(y[:, 1] == 2)
-        self.at_events = uncensored[self.event_rank]
-        self.at_competing = uncensored[self.rank[self.competing]]
+        self.n_censorings = passed[1:].take(self.rank)
+        self.competing = self.order.compress((y[:, 1] == 2).take(self.order))
+        at = self.rank[self.competing]
+        self.at_events, self.at_competing = (
+            uncensored[passed[self.event_rank]],
+            uncensored[passed[at]],
+        )
+        # How many competing events come before each event, and before each censoring.
+        before = np.append(0, np.bincount(at, minlength=len(self.times)).cumsum())
+        self.before_events, self.before_censorings = (
+            before[self.event_rank],
+            before[self.censorings],
+        )
+        self.after_competing = self.last[self.competing]
 
     def sums(self, values: Floats) -> Floats:
-        staying = values[self.competing] / self.at_competing
-        bins = np.bincount(self.last[self.competing], staying, len(self.events) + 1)
-        return super().sums(values) + self.at_events * bins[:-1].cumsum()
+        return super().sums(values) + self.at_events * self._staying(values).take(
+            self.before_events
+        )
 
     def spread(self, values: Floats) -> Floats:
-        total = super().spread(values)
-        total[self.competing] += (
-            self._onwards(values)[self.last[self.competing]] / self.at_competing
-        )
+        total, later = super().spread(values), self._onwards(values).take(self.after_competing)
+        np.add.at(total, self.competing, later / self.at_competing)
         return total
 
     def tie_means(self, values: Floats) -> Floats:
         return values
 
-    def censoring_effect(
-        self, column: Floats, means: Floats, risks: Floats, jumps: Floats
-    ) -> Floats:
-        """What each row adds to a column's score through the estimate of G: Fine and Gray's ψ."""
-        from_event = self.so_far - self.counts
-
-        def pairs(of_rows: Floats, of_events: Floats) -> Floats:
-            """At each time, the sum over earlier competing events and the events from then on."""
-            staying = of_rows[self.competing] / self.at_competing
-            bins = np.bincount(self.rank[self.competing], staying, len(self.times))
-            earlier = running_sum(bins.astype(np.float64))
-            return earlier[:-1] * self._onwards(of_events)[from_event]
-
-        effect = (pairs(risks * column, jumps) - pairs(risks, means * jumps)) / self.followed
-        expected = np.cumsum(effect * self.censoring_hazard)
-        return self.case_weights * (self.is_censored * effect[self.rank] - expected[self.rank])
+    def add_censoring(
+        self, parts: Floats, rows: Floats, means: Floats, risks: Floats, jumps: Floats
+    ) -> None:
+        """Add to `parts` what each row gives to the score through the estimate of G, which is Fine
+        and Gray's ψ. A censoring affects the pairs of an earlier competing event and an event from
+        then on."""
+        earlier, later = self.before_censorings, (self.so_far - self.counts)[self.censorings]
+        of_risks = self._staying(risks).take(earlier) / self.followed
+        of_jumps = self._onwards(jumps).take(later) / self.followed
+        place = self.n_censorings + self.is_censored * len(earlier)
+        for part, row, mean in zip(parts, rows, means, strict=True):
+            effect = self._staying(risks * row).take(earlier) * of_jumps
+            effect -= self._onwards(mean * jumps).take(later) * of_risks
+            expected = running_sum(effect * self.censoring_hazard)
+            part += self.case_weights * np.append(-expected, effect - expected[1:]).take(place)
 
     @cached_property
     def unused(self) -> Integers:
-        return np.setdiff1d(np.flatnonzero(self.last == 0), self.competing)
+        is_unused = self.last == 0
+        is_unused[self.competing] = False
+        return np.flatnonzero(is_unused)
+
+    def _staying(self, values: Floats) -> Floats:
+        return running_sum(values.take(self.competing) / self.at_competing)
 
     def _onwards(self, values: Floats) -> Floats:
-        return running_sum((values * self.at_events)[::-1])[::-1]
-
-
-def running_sum(values: Floats) -> Floats:
-    """The sums of the first 0, 1, …, n values."""
-    total = np.empty(len(values) + 1)
-    total[0] = 0.0
-    values.cumsum(out=total[1:])
-    return total
+        return remaining_sum(values * self.at_events)
 
 
 def _ranks(times: Floats) -> tuple[Integers, Integers, Floats]:

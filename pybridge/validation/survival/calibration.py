@@ -105,15 +105,23 @@ class HazardFit:
         """The slope and its variance, and its derivative if the variance must be robust."""
         if not (fit := self._fit(self.eta[None], np.array([self._start]))):
             return None
-        robust = None if sampling.is_simple else self._derivatives(self.eta[None], fit)[0]
+        robust = None
+        if not sampling.is_simple:
+            robust = self.cut.n * fit.covariance[1, 1] * self._scores(self.eta[None], fit)[0]
         return fit.coef[1], fit.covariance[1, 1], robust
 
-    def _derivatives(self, x: Floats, fit: Fit) -> Floats:
-        """Those of the coefficients of a fit on the rows of x."""
-        residuals = self.family.score_residuals(x, fit.coef[1:] @ x)
-        whole = np.zeros((len(x), self.cut.n))
-        whole[:, self.rows] = (self.cut.n * fit.covariance[1:, 1:]) @ residuals
-        return whole / self.cut.weights if self.cut.is_weighted else whole
+    def _scores(self, x: Floats, fit: Fit) -> Floats:
+        """Each row's unweighted part of the score of a fit on the rows of x."""
+        parts = self.family.score_residuals(x, fit.coef[1:] @ x)
+        return self._in_all_rows(parts if self.weights is None else parts / self.weights)
+
+    def _in_all_rows(self, values: Floats) -> Floats:
+        """With 0 for the rows that are not fitted."""
+        if isinstance(self.rows, slice):
+            return values
+        whole = np.zeros((*values.shape[:-1], self.cut.n))
+        whole[..., self.rows] = values
+        return whole
 
     def curve(
         self, eta: Floats, risk: Floats, sampling: Sampling, level: float, normals: Floats
@@ -133,8 +141,7 @@ class HazardFit:
         hazard = np.exp((basis @ coef).clip(-700, 5))
         on_log_odds = hazard / -np.expm1(-hazard)
         variances = np.vecdot(basis @ covariance, basis).clip(0) * on_log_odds**2
-        observed = np.empty(len(eta))
-        observed[self.rows] = fitted
+        observed = self._in_all_rows(fitted)
         for end in np.unique(eta[np.isinf(eta)]):  # Risks of 0 and 1 get their observed risk.
             observed[eta == end] = self.cut.risk_among(eta == end)[0]
         gaps, typical = np.abs(observed - risk), typical_values(*ordered)
@@ -166,13 +173,13 @@ class HazardFit:
         each = np.exp(np.minimum(score + shift, 30))
         fitted, weights = -np.expm1(-each), cut.weights[self.rows]
         gradient = x @ (weights * each * (1 - fitted)) / cut.n
-        derivatives, baseline = np.zeros((len(x), cut.n)), np.zeros(cut.n)
-        derivatives[1:] = self._derivatives(x[1:], fit)
         residuals = cut.pseudo_values[self.rows] - fitted
-        baseline[self.rows] = residuals - weights @ residuals / weights.sum()
-        derivatives += (baseline - gradient @ derivatives) / gradient.sum()
-        influence = np.array([sampling.totals(row) for row in derivatives])
-        covariance = influence @ influence.T / cut.n**2
+        baseline = self._in_all_rows(residuals - weights @ residuals / weights.sum())
+        parts = np.array([sampling.totals(row) for row in (baseline, *self._scores(x[1:], fit))])
+        # The coefficients' derivatives are these combinations of the parts.
+        combinations = cut.n * fit.covariance
+        combinations += (np.eye(len(x))[0] - gradient @ combinations) / gradient.sum()
+        covariance = combinations @ (parts @ parts.T) @ combinations.T / cut.n**2
         return (fit.coef + shift, covariance, fitted) if is_supported(covariance) else None
 
     def _candidate_knots(self, ordered: Floats, weights: Floats | None) -> Iterator[Floats]:

@@ -10,71 +10,76 @@ import numpy as np
 
 from pybridge.core.types import Floats, Integers, Mask
 from pybridge.stats.censoring import FollowUp
+from pybridge.stats.sums import remaining_sum, running_sum
 
 Rows = Integers | slice
 
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """`events` are the rows with the event, by time. `below` counts their distinct scores that lie
-    below each row's score, and `is_tied` says whether the next one equals it."""
+    """`events` are the rows with the event, by time. A row's `place` is twice the number of their
+    distinct scores that lie below its own, plus 1 if the next one equals it."""
 
     events: Integers
-    below: Integers
-    is_tied: Mask
+    place: Integers
 
     @classmethod
-    def of(cls, score: Floats, is_case: Mask) -> "Ranking":
-        rank = np.unique(score, return_inverse=True)[1]
-        events, has_event = np.flatnonzero(is_case), np.zeros(rank.max() + 1, dtype=bool)
-        has_event[rank[events]] = True
-        return cls(events, (has_event.cumsum() - has_event)[rank], has_event[rank])
+    def of(cls, score: Floats, is_case: Mask, order: Integers) -> "Ranking":
+        """`order` sorts the scores."""
+        rising, place = score.take(order), np.empty(len(score), dtype=np.int64)
+        rank = np.append(0, rising[1:] != rising[:-1]).cumsum()
+        has_event = np.zeros(rank[-1] + 1, dtype=np.int64)
+        has_event[rank.compress(is_case.take(order))] = 1
+        place[order] = (2 * has_event.cumsum() - has_event).take(rank)
+        return cls(np.flatnonzero(is_case), place)
 
     def wrong_among_all(self, rows: Rows, of_events: Floats, of_rows: Floats) -> list[Floats]:
         """For each of `rows` the weight of the events that it outranks, and for each event the
         weight of the rows that outrank it. The weights have a row for each way of weighting."""
-        own, place = self.below[self.events], 2 * self.below[rows] + self.is_tied[rows]
-        size = 2 * int(own.max()) + 3
-        events = np.array([np.bincount(2 * own + 1, each, size) for each in of_events])
+        own, place = self.place.take(self.events), self.place[rows]
+        size = int(own.max()) + 2
+        events = np.array([np.bincount(own, each, size) for each in of_events])
         others = np.array([np.bincount(place, each, size) for each in of_rows])
-        above = others[:, ::-1].cumsum(axis=1)[:, ::-1] - others / 2
-        return [(events.cumsum(axis=1) - events / 2).take(place, 1), above.take(2 * own + 1, 1)]
+        below, above = running_sum(events)[:, :-1], remaining_sum(others)[:, 1:]
+        return [(below + events / 2).take(place, 1), (above + others / 2).take(own, 1)]
 
-    def wrong_within(
-        self, rows: Rows, spans: Integers, of_events: Floats, of_rows: Floats
+    def wrong_before(
+        self, rows: Rows, stops: Integers, of_events: Floats, of_rows: Floats
     ) -> list[Floats]:
-        """The same, where row j meets only the events from spans[0, j] up to spans[1, j].
+        """The same, where row j meets only the first `stops[j]` events.
 
-        This is a wavelet matrix (Claude and Navarro 2012), in O(n log n). At each bit of the ranks,
-        from the highest, the events are parted by that bit, and each span follows the events that
-        have so far matched its row. Where the row has a 1, it outranks those that have a 0.
+        This is a wavelet matrix (Claude and Navarro 2012), in O(n log n). At each bit of the
+        places, from the highest, the events are parted by that bit, and each row's span follows the
+        events that have so far matched it. Where the row has a 1, it outranks those that have a 0,
+        or at the last bit ties with them. Spans start alike if their rows have so far matched, so
+        the starts are followed once for each pattern of bits.
         """
-        ranks, wanted = self.below[self.events], self.below[rows]
-        size, which = len(ranks) + 1, np.arange(len(ranks))
-        by_row, by_event = (
-            np.zeros((len(of_events), len(wanted))),
-            np.zeros((len(of_rows), size - 1)),
-        )
-        moves, sums = np.zeros((2, size), dtype=np.int64), np.zeros((len(of_events), 2, size))
-
-        def count(places: Integers, is_counted: Floats | Mask) -> None:
-            """Spans that point into the second half of `sums` count these events."""
-            (of_events.take(which, 1) * is_counted).cumsum(axis=1, out=sums[:, 1, 1:])
-            for total, running in zip(by_row, sums, strict=True):
-                total += running.take(places[1]) - running.take(places[0])
-            for total, each in zip(by_event, of_rows, strict=True):
-                starts, stops = (np.bincount(at, each, 2 * size)[size:-1] for at in places)
-                total[which] += (starts - stops).cumsum() * is_counted
-
-        for bit in reversed(range(int(ranks.max() + 1).bit_length())):
-            is_low = ranks[which] & (1 << bit) == 0
-            count(places := spans + (wanted >> bit & 1) * size, is_low)
-            is_low.cumsum(out=moves[0, 1:])
-            moves[1] = np.arange(size) - moves[0] + moves[0, -1]
-            spans = moves.take(places)
-            which = np.concatenate([which.compress(is_low), which.compress(~is_low)])
-        count(spans + self.is_tied[rows] * size, np.full(size - 1, 0.5))
-        return [by_row, by_event]
+        own, place = self.place.take(self.events) - 1, self.place[rows]
+        bits, which = int(own.max() + 2).bit_length(), np.arange(len(own))
+        masses = [np.array([np.bincount(place, each, 2**bits) for each in of_rows])]
+        while masses[-1].shape[1] > 2:
+            masses.append(masses[-1][:, ::2] + masses[-1][:, 1::2])
+        by_row, by_start = np.zeros((len(of_events), len(place))), np.zeros((len(of_events), 1))
+        by_event = np.zeros((len(of_rows), len(own)))
+        lows, starts = np.zeros(len(own) + 1, dtype=np.int64), np.zeros(1, dtype=np.int64)
+        for bit in reversed(range(bits)):
+            is_low = own.take(which) & (1 << bit) == 0
+            low, share = which.compress(is_low), 1.0 if bit else 0.5
+            is_low.cumsum(out=lows[1:])
+            first, last, is_high = lows.take(starts), lows.take(stops), place >> bit & 1
+            counted, sums = share * is_high, running_sum(of_events.take(low, 1))
+            by_start = by_start.repeat(2, axis=1)
+            by_start[:, 1::2] += share * sums.take(first, 1)
+            for total, each in zip(by_row, sums, strict=True):
+                total += each.take(last) * counted
+            for total, each, mass in zip(by_event, of_rows, masses.pop(), strict=True):
+                ends = np.bincount(first, -share * mass[1::2], len(low) + 1)
+                np.add.at(ends, last, each * counted)
+                np.add.at(total, low, remaining_sum(ends)[1:-1])
+            stops = last + is_high * (stops + len(low) - 2 * last)
+            starts = np.column_stack([first, starts - first + len(low)]).ravel()
+            which = np.concatenate([low, which.compress(~is_low)])
+        return [by_row - by_start.take(place, 1), by_event]
 
 
 def auc_at_horizon(cut: FollowUp, ranking: Ranking) -> tuple[float, Floats] | None:
@@ -93,42 +98,44 @@ def auc_at_horizon(cut: FollowUp, ranking: Ranking) -> tuple[float, Floats] | No
 
 def concordances(cut: FollowUp, ranking: Ranking) -> dict[str, tuple[float, Floats]]:
     """A pair is an event and anyone who outlasts it, or who had a competing event (Wolbers et al.
-    2014). Uno's C divides by the chance of seeing the pair, and takes that chance as known."""
-    events, weights = ranking.events, cut.weights
-    own, seen = weights[events], np.array([np.ones(cut.n), 1 / cut.uncensored])
-    so_far = np.bincount(cut.step[events], minlength=cut.n_steps).cumsum()
-    earlier = np.append(0, so_far)[cut.step + ~cut.is_case]
-    wrong, pairs = np.zeros((2, 2, cut.n))
+    2014). Uno's C divides by the chance of seeing the pair, and takes that chance as known.
 
-    def add(rows: Rows, spans: Integers, of_events: Floats, of_rows: Floats) -> None:
-        """The pairs' weights are products of `of_events`, `of_rows` and both sampling weights."""
-        weighted = of_events * own, of_rows * weights[rows]
-        if rows is cut.survivors:
-            by_row, by_event = ranking.wrong_among_all(rows, *weighted)
-        else:
-            by_row, by_event = ranking.wrong_within(rows, spans, *weighted)
-        running = np.pad(weighted[0].cumsum(axis=1), ((0, 0), (1, 0)))
-        starts, stops = (
-            np.array([np.bincount(at, each, len(own) + 1) for each in weighted[1]]) for at in spans
+    The arrays have a row for Harrell's weights and one for Uno's.
+    """
+    events, weights, within = ranking.events, cut.weights, slice(cut.survivors.start)
+    own, seen = weights[events], 1 / cut.uncensored[within]
+    counts = np.bincount(cut.step[events] + 1, minlength=cut.n_steps + 1).cumsum()
+    earlier = counts.take(cut.step[within] + ~cut.is_case[within])
+    of_events = np.array([np.ones(len(own)), seen.take(events) ** 2])
+    weighted = of_events * own
+    early = ranking.wrong_before(within, earlier, weighted, weights[None, within])
+    late = ranking.wrong_among_all(cut.survivors, weighted, weights[None, cut.survivors])
+    wrong, pairs = np.hstack([early[0], late[0]]), np.empty((2, cut.n))
+    so_far = running_sum(weighted)
+    pairs[:, within], pairs[:, cut.survivors] = so_far.take(earlier, 1), so_far[:, -1:]
+    later = remaining_sum(np.bincount(earlier, weights[within], len(own) + 1))[1:-1]
+    wrong_at_events = of_events * (early[1] + late[1])
+    pairs_at_events = of_events * (later + weights[cut.survivors].sum())
+    if len(rows := np.flatnonzero(cut.status == 2)):
+        # These also meet the later events, which are all the events less the earlier ones.
+        of_events, of_rows = (np.array([np.ones(len(k)), seen.take(k)]) for k in (events, rows))
+        stops, both = earlier.take(rows), (of_events * own, of_rows * weights.take(rows))
+        whole, early = (
+            ranking.wrong_among_all(rows, *both),
+            ranking.wrong_before(rows, stops, *both),
         )
-        wrong[:, rows] += of_rows * by_row
-        pairs[:, rows] += of_rows * (running.take(spans[1], 1) - running.take(spans[0], 1))
-        at_events[0] += of_events * by_event
-        at_events[1] += of_events * (starts - stops).cumsum(axis=1)[:, :-1]
-
-    at_events, of_events = np.zeros((2, 2, len(own))), seen.take(events, 1)
-    for rows in (slice(cut.survivors.start), cut.survivors):
-        stops = earlier[rows]
-        add(rows, np.array([0 * stops, stops]), of_events**2, np.ones((1, len(stops))))
-    if len(competing := np.flatnonzero(cut.status == 2)):
-        spans = np.array([earlier[competing], np.full(len(competing), len(own))])
-        add(competing, spans, of_events, seen.take(competing, 1))
+        so_far = running_sum(both[0])
+        wrong[:, rows] += of_rows * (whole[0] - early[0])
+        pairs[:, rows] += of_rows * (so_far[:, -1:] - so_far.take(stops, 1))
+        wrong_at_events += of_events * (whole[1] - early[1])
+        before = np.bincount(stops, minlength=len(own) + 1)[:-1].cumsum()
+        pairs_at_events += of_events * running_sum(both[1]).take(before, 1)
     found = {}
     for k, name in enumerate(("harrell_c", "uno_c")):
-        if (total := own @ at_events[1, k]) > 1e-9:
-            share = _share(own @ at_events[0, k] / total)
+        if (total := own @ pairs_at_events[k]) > 1e-9:
+            share = _share(own @ wrong_at_events[k] / total)
             derivative = share * pairs[k] - wrong[k]
-            derivative[events] += share * at_events[1, k] - at_events[0, k]
+            derivative[events] += share * pairs_at_events[k] - wrong_at_events[k]
             found[name] = 1 - share, derivative * (cut.n / total)
     return found
 

@@ -38,10 +38,10 @@ AT_HORIZON = Measures(
 
 
 class _Found:
-    """The kernel's output, and the influence on each measure."""
+    """The kernel's output, and if `is_paired` the influence on each measure."""
 
-    def __init__(self, sampling: Sampling) -> None:
-        self.sampling = sampling
+    def __init__(self, sampling: Sampling, is_paired: bool) -> None:
+        self.sampling, self.is_paired = sampling, is_paired
         self.values: dict[str, Any] = {}
         self.influence: dict[str, Floats] = {}
 
@@ -51,7 +51,9 @@ class _Found:
         each = (
             sampling.influence(derivative) if is_mean else sampling.totals(derivative) / sampling.n
         )
-        self.values[name], self.influence[name] = (value, sum_of_squares(each)), each
+        self.values[name] = value, sum_of_squares(each)
+        if self.is_paired:
+            self.influence[name] = each
 
 
 def _validate_at_horizon(
@@ -72,14 +74,15 @@ def _validate_at_horizon(
     `curve` may be "none"."""
     cut = FollowUp(y, horizon, weights)
     score = score[cut.order]
+    order = score.argsort()
     sampling = Sampling(
         cut.n,
         None if weights is None else cut.weights,
         None if patient is None else patient[cut.order],
     )
-    found, is_followed = _Found(sampling), cut.is_followed.any()
+    found, is_followed = _Found(sampling, paired is not None), cut.is_followed.any()
     if is_followed and cut.is_case.any():
-        ranking = Ranking.of(score, cut.is_case)
+        ranking = Ranking.of(score, cut.is_case, order)
         if area := auc_at_horizon(cut, ranking):
             found.add("auc", *area, is_mean=True)
         for name, each in concordances(cut, ranking).items():
@@ -91,7 +94,7 @@ def _validate_at_horizon(
         found.values["expected"] = cut.n * sampling.mean(risk)
         if is_followed:
             _accuracy(found, cut, risk, has_competing)
-            _net_benefit(found, cut, risk, thresholds, paired)
+            _net_benefit(found, cut, risk, order, thresholds, paired)
             _calibration(found, cut, risk, eta, has_competing, curve, level, normals)
     if paired is not None:
         found.values["influence"] = {
@@ -119,7 +122,12 @@ def _accuracy(found: _Found, cut: FollowUp, risk: Floats, has_competing: bool) -
 
 
 def _net_benefit(
-    found: _Found, cut: FollowUp, risk: Floats, thresholds: Floats, paired: Floats | None
+    found: _Found,
+    cut: FollowUp,
+    risk: Floats,
+    order: Integers,
+    thresholds: Floats,
+    paired: Floats | None,
 ) -> None:
     sampling = found.sampling
 
@@ -128,7 +136,7 @@ def _net_benefit(
         return value, sampling.totals(derivative) / cut.n
 
     if sampling.is_simple:
-        table = benefits(cut, risk, thresholds)
+        table = benefits(cut, risk, order, thresholds)
     else:
         table = np.array([(value, sum_of_squares(each)) for value, each in map(at, thresholds)]).T
     found.values["net_benefit"] = np.where(is_defined(cut, risk, thresholds), table, math.nan)

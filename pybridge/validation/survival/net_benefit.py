@@ -7,6 +7,7 @@ import numpy as np
 
 from pybridge.core.types import Floats, Integers, Mask
 from pybridge.stats.censoring import FollowUp, aalen_johansen
+from pybridge.stats.sums import remaining_sum
 
 # Thresholds are taken a few at a time, so that their tables stay in the processor's cache.
 MAX_CELLS = 2**13
@@ -29,34 +30,37 @@ def is_defined(cut: FollowUp, risk: Floats, thresholds: Floats) -> Mask:
     return is_known[last]
 
 
-def benefits(cut: FollowUp, risk: Floats, thresholds: Floats) -> Floats:
-    """In a simple sample, a row of net benefits and one of variances, at rising thresholds."""
-    treated = cut.n - np.sort(risk).searchsorted(thresholds)
-    sizes, first, position = np.unique(-treated, return_index=True, return_inverse=True)
-    found = _risks_above(cut.status.astype(np.int64), risk, thresholds[first], -sizes)
+def benefits(cut: FollowUp, risk: Floats, order: Integers, thresholds: Floats) -> Floats:
+    """In a simple sample, a row of net benefits and one of variances, at rising thresholds.
+    `order` sorts the risks."""
+    treated = cut.n - risk.take(order).searchsorted(thresholds)
+    sizes, position = np.unique(-treated, return_inverse=True)
+    found = _risks_above(cut.status.astype(np.int64), order, -sizes)
     (observed, variance), share = found[:, position], treated / cut.n
     gain = (observed - thresholds) / (1 - thresholds)
     variance = (share / (1 - thresholds)) ** 2 * variance.clip(0)
     return np.array([share * gain, variance + gain**2 * share * (1 - share) / cut.n])
 
 
-def _risks_above(status: Integers, risk: Floats, thresholds: Floats, sizes: Integers) -> Floats:
-    """The observed risk and its variance among the `sizes` rows at or above each threshold.
+def _risks_above(status: Integers, order: Integers, sizes: Integers) -> Floats:
+    """The observed risk and its variance among the last rows of `order`, for falling `sizes`.
 
     Events with no censoring between them can be taken as tied. That makes the tables small, and
     smaller again each time that half of the rows have been dropped.
     """
     found, kinds, done = np.zeros((2, len(sizes))), 3 if status.max() == 2 else 2, 0
     while done < len(sizes) and sizes[done]:
-        status, risk = (each.compress(risk >= thresholds[done]) for each in (status, risk))
+        is_kept = np.ones(len(order), dtype=bool)
+        is_kept[order[: -sizes[done]]] = False
+        status, order = status.compress(is_kept), is_kept.cumsum().take(order[-sizes[done] :]) - 1
         run = np.append(0, ((status[1:] > 0) > (status[:-1] > 0)).cumsum())
         n_runs = int(run[-1]) + 1
-        cells = (status * n_runs + run)[risk.argsort()]
+        cells = (status * n_runs + run).take(order)
         counts, dropped = np.bincount(cells, minlength=kinds * n_runs).astype(float), 0
         height = max(MAX_CELLS // n_runs, 1)
-        while len(part := sizes[done : done + height]) and 2 * part[0] > len(risk):
+        while len(part := sizes[done : done + height]) and 2 * part[0] > len(order):
             table = np.empty((len(part), len(counts)))
-            for row, below in zip(table, (len(risk) - part).tolist(), strict=True):
+            for row, below in zip(table, (len(order) - part).tolist(), strict=True):
                 np.subtract.at(counts, cells[dropped:below], 1.0)
                 row[:], dropped = counts, below
             found[:, done : done + height] = _risks(
@@ -69,11 +73,11 @@ def _risks_above(status: Integers, risk: Floats, thresholds: Floats, sizes: Inte
 def _risks(censored: Floats, events: Floats, competing: Floats | None = None) -> list[Floats]:
     """For each row of counts by time, the risk and its variance."""
     leaving = censored + events if competing is None else censored + events + competing
-    at_risk = leaving[:, ::-1].cumsum(axis=1)[:, ::-1]
+    at_risk = remaining_sum(leaving)[:, :-1]
     if competing is None:  # Kaplan–Meier and Greenwood give the same, faster.
-        hazard = events / np.maximum(at_risk, 1)
+        hazard = events / at_risk.clip(1, np.inf)
         free = (1 - hazard).prod(axis=1)
-        return [1 - free, free**2 * (hazard / np.maximum(at_risk - events, 1)).sum(axis=1)]
+        return [1 - free, free**2 * np.vecdot(hazard, 1 / (at_risk - events).clip(1, np.inf))]
     risk, gain, loss, drift = aalen_johansen(at_risk, events, competing)
     squares = np.vecdot(gain * events, gain) + np.vecdot(loss * competing, loss)
     return [risk, squares - np.vecdot(drift * at_risk, drift)]

@@ -39,7 +39,7 @@ def test_concordance_and_pseudo_values_equal_their_definitions(seed):
     y[:3] = (1, 1), (7, 0), (7, 0)
     cut = FollowUp(y, 5, rng.uniform(0.2, 3, n))
     score, (time, status) = rng.integers(0, rng.choice([2, 9, 99]), n) * 1.0, y[cut.order].T
-    found = concordances(cut, Ranking.of(score, cut.is_case))
+    found = concordances(cut, Ranking.of(score, cut.is_case, score.argsort()))
     later = (time > time[:, None]) | ((time == time[:, None]) & (status != 1))
     right = (np.sign(score[:, None] - score) + 1) / 2
     for name, seen in (("harrell_c", np.ones(n)), ("uno_c", 1 / cut.uncensored)):
