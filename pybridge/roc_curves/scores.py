@@ -60,6 +60,8 @@ def without_codes(scores: list[Any], codes: MissingCodes | None, accept: Accept)
     """The scores without their declared codes for missing. One that has a name, and so is a column
     of a table, is refused if it holds other codes."""
     names = [name_of(values, "") for values in scores]
+    if codes is None and accept is False and not any(names):
+        return scores
     # The scores may be of different patients, so the names are looked up in a table of no rows.
     headings = pd.DataFrame(columns=list(dict.fromkeys(names)))
     accepted = declarations(declare(headings, codes, accept=accept)).accepted

@@ -39,6 +39,11 @@ class Sampling:
     def patients(self) -> int:
         return self.n if self.patient is None else int(self.patient.max()) + 1
 
+    @cached_property
+    def scale(self) -> float:
+        """What turns a patient's total of deviations from a mean into the influence on it."""
+        return _correction(self.patients) / self.n
+
     def weights_of(self, rows: Mask | slice | Integers) -> Floats | None:
         return None if self.weights is None else self.weights[rows]
 
@@ -61,7 +66,7 @@ class Sampling:
     def influence(self, values: Floats) -> Floats:
         """The influence on the mean of `values`."""
         totals = self.totals(values - self.mean(values))
-        return np.multiply(totals, _correction(self.patients) / self.n, out=totals)
+        return np.multiply(totals, self.scale, out=totals)
 
     def variance(self, values: Floats) -> float:
         """The variance of the mean of `values`."""

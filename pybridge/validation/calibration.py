@@ -6,7 +6,7 @@ NaN. The R twins, of the same names after `validate_`, are in r_reference/calibr
 """
 
 import math
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -94,14 +94,16 @@ def profile_intervals(y: Floats, eta: Floats, estimates: Floats, level: float) -
         lambda intercept: fit_logistic(eta[:, None], y, intercept * ones[:, 0]).deviance,
     ]
 
+    profile = cache(lambda k, value: profiles[k](value))  # The search asks for its ends again.
+
     def excess(k: int, least: float, value: float) -> float:
         """The root of the rise is nearly linear, so the search takes few steps."""
-        return math.sqrt(max(profiles[k](value) - least, 0)) - z
+        return math.sqrt(max(profile(k, value) - least, 0)) - z
 
     limits = np.full((3, 2), np.nan)
     for k in np.flatnonzero(estimates[:, 1] > 0).tolist():
         value, se = estimates[k, 0], math.sqrt(estimates[k, 1])
-        beyond = partial(excess, k, profiles[k](value))
+        beyond = partial(excess, k, profile(k, value))
         for end, sign in enumerate((-1, 1)):
             trials = value + sign * z * se * 1.2 * 2.0 ** np.arange(12)
             if (far := next((at for at in trials if beyond(at) > 0), None)) is not None:

@@ -51,12 +51,14 @@ def local_curve(y: Floats, eta: Floats, risk: Floats, smoother: str) -> dict[str
 
     It can pass 0 or 1. The curve is cut there, but the distances are not, as in published scripts.
     """
+    order = risk.argsort()
+    y, risk = y.take(order), risk.take(order)
     if not 0 < y.sum() < len(y) or (smooth := SMOOTHERS[smoother](risk, y)) is None:
         return {}
     gaps = np.abs(smooth(risk) - risk)
     found = {"distances": np.full((3, 4), np.nan), "emax": gaps.max()}
     found["distances"][:, 0] = summarize(gaps)
-    if len(ordered := np.sort(eta[np.isfinite(eta)])):
+    if len(ordered := np.sort(eta.compress(np.isfinite(eta)))):
         risks = _grid(ordered)[0]
         found["curve"] = np.array([risks, logit(smooth(risks).clip(0, 1)), risks * np.nan])
     return found
@@ -201,9 +203,16 @@ class Spline:
         """The truncated power basis, which is linear beyond the boundary knots."""
         rows = np.empty((len(self.knots), len(u)))
         rows[0], rows[1] = 1.0, u
-        cubes = np.maximum(np.minimum(u, 1) - self.knots[:-1, None], 0)
-        cubes *= cubes * cubes / (1 - self.knots[:-1, None])
-        np.subtract(cubes[:-1], cubes[-1], out=rows[2:])
+        inside, ends = np.minimum(u, 1), 1 - self.knots
+
+        def cube(k: int) -> Floats:
+            beyond = inside - self.knots[k]
+            np.maximum(beyond, 0, out=beyond)
+            return beyond * beyond * beyond * (1 / ends[k])
+
+        last = cube(-2)
+        for k, row in enumerate(rows[2:]):
+            np.subtract(cube(k), last, out=row)
         if u.max() > 1:
             rows[2:] += 3 * (self.knots[-2] - self.knots[:-2, None]) * np.maximum(u - 1, 0)
         return rows

@@ -20,6 +20,7 @@ from pybridge.stats.auc import auc_and_variance, split
 from pybridge.stats.deviance import binomial_deviances
 from pybridge.stats.link import expit, logit
 from pybridge.stats.sampling import Sampling, auc_influence, sum_of_squares
+from pybridge.stats.sums import remaining_sum, running_sum
 from pybridge.validation.calibration import (
     PROFILED,
     calibration_influence,
@@ -161,8 +162,7 @@ def _gains(y: Floats, risk: Floats, threshold: float) -> Floats:
 def _net_benefit(y: Floats, risk: Floats, thresholds: Floats, sampling: Sampling) -> Floats:
     """A row of net benefits and a row of their variances, with a column for each threshold."""
     if not sampling.is_simple:
-        gains = (_gains(y, risk, threshold) for threshold in thresholds)
-        return np.array([(sampling.mean(each), sampling.variance(each)) for each in gains]).T
+        return _robust_net_benefit(y, risk, thresholds, sampling)
     true, false = (
         (len(risks) - np.sort(risks).searchsorted(thresholds)) / len(y) for risks in split(y, risk)
     )
@@ -170,6 +170,30 @@ def _net_benefit(y: Floats, risk: Floats, thresholds: Floats, sampling: Sampling
     # In this form, rounding cannot make the variance of the gains negative.
     variance = true * (1 - true) + odds**2 * false * (1 - false) + 2 * odds * true * false
     return np.array([true - odds * false, variance / len(y)])
+
+
+def _robust_net_benefit(y: Floats, risk: Floats, thresholds: Floats, sampling: Sampling) -> Floats:
+    """As the threshold falls, each row in turn joins its patient's true or false positives. What
+    it adds to their squares and products gives the variances at all thresholds in one pass."""
+    n, size = len(y), len(thresholds) + 1
+    passed = thresholds.searchsorted(risk, "right")
+    weights = np.ones(n) if sampling.weights is None else sampling.weights
+    own = np.array([weights * y, weights * (1 - y)])
+    before, whole = np.zeros((2, n)), weights
+    if sampling.patient is not None:
+        order = (sampling.patient * size - passed).argsort()
+        own, passed, patient = own.take(order, 1), passed.take(order), sampling.patient.take(order)
+        so_far, starts = running_sum(own), np.append(0, np.bincount(patient).cumsum())
+        before = so_far[:, :-1] - so_far.take(starts.take(patient), 1)
+        whole = np.bincount(sampling.patient, weights).take(patient)
+    added = *own, *(own * whole), *(own * (own + 2 * before)), (own * before[::-1]).sum(axis=0)
+    sums = remaining_sum(np.array([np.bincount(passed, each, size) for each in added]))[:, 1:-1]
+    odds = thresholds / (1 - thresholds)
+    mean = (sums[0] - odds * sums[1]) / n
+    squares = sums[4] + odds**2 * sums[5] + mean**2 * (own.sum(axis=0) @ whole)
+    variance = squares - 2 * odds * sums[6] - 2 * mean * (sums[2] - odds * sums[3])
+    variance[variance <= 1e-12 * squares] = 0  # It is only rounding error.
+    return np.array([mean, variance * sampling.scale**2])
 
 
 VALIDATION = {

@@ -1,42 +1,29 @@
 """Lowess and loess of an outcome on a risk, with the defaults and approximations that R uses.
 
 Both fit a polynomial with tricube weights at a few points, and interpolate between them (Cleveland
-1979; Cleveland and Grosse 1991). Each returns the fitted curve as a function.
+1979; Cleveland and Grosse 1991). Each takes rising `x`, and returns the fitted curve as a function.
 """
 
+from bisect import bisect_right
 from collections.abc import Callable
 
 import numpy as np
 
 from pybridge.core.types import Floats
+from pybridge.stats.sums import remaining_sum, running_sum
 
 Smooth = Callable[[Floats], Floats]
+# Lowess rounds a distance to 0 or to the radius if it is within this share of it.
+_SLACK = 0.001
+# The tricube weight as a polynomial in the cube of the offset: below a point, at it and above it.
+_TRICUBE = np.array([[1.0, 3, 3, 1], [1, 0, 0, 0], [1, -3, 3, -1]])
 
 
-class _Neighbours:
-    """The rows, pooled by their value of x, of which each local fit takes the nearest `size`."""
-
-    def __init__(self, x: Floats, y: Floats, size: int) -> None:
-        self.distinct, rank, counts = np.unique(x, return_inverse=True, return_counts=True)
-        self.totals = np.array([counts, np.bincount(rank, y)], dtype=float)
-        self.ordered, self.size = self.distinct.repeat(counts), size
-        # Beyond each of these points, the window of nearest rows moves on by one.
-        self.moves = (self.ordered[:-size] + self.ordered[size:]) / 2
-
-    def near(self, point: float, slack: float = 0.0) -> tuple[Floats, Floats, Floats]:
-        """The offsets from `point` of the values near it, and their weighted counts and events.
-        A distance within `slack` of 0 or of the radius is rounded to it."""
-        first = self.moves.searchsorted(point)
-        radius = max(point - self.ordered[first], self.ordered[first + self.size - 1] - point)
-        start = self.distinct.searchsorted(point - radius)
-        near = slice(start, self.distinct.searchsorted(point + radius, "right"))
-        offsets = self.distinct[near] - point
-        distance = np.abs(offsets) / (radius or 1.0)
-        weights = 1 - distance * distance * distance
-        weights *= weights * weights
-        weights[distance <= slack], weights[distance > 1 - slack] = 1.0, 0.0
-        counts, events = self.totals[:, near] * weights
-        return offsets, counts, events
+def _radii(x: Floats, points: Floats, size: int) -> Floats:
+    """The distance from each point to the furthest of its `size` nearest rows."""
+    # Beyond each of these midpoints, the window of nearest rows moves on by one.
+    first = ((x[:-size] + x[size:]) / 2).searchsorted(points)
+    return np.maximum(points - x[first], x[first + size - 1] - points)
 
 
 def lowess(x: Floats, y: Floats) -> Smooth:
@@ -44,24 +31,50 @@ def lowess(x: Floats, y: Floats) -> Smooth:
 
     There are no robustness iterations, which would take the rarer outcome for outliers.
     """
-    rows = _Neighbours(x, y, max(int(2 * len(x) / 3 + 1e-7), 2))
-    distinct, width = rows.distinct, np.ptp(x)
-    anchors = [0]
+    distinct, width = x.compress(np.append(True, x[1:] > x[:-1])), x[-1] - x[0]
+    anchors, view = [0], memoryview(distinct)
     while (last := anchors[-1]) < len(distinct) - 1:
-        within = int(distinct.searchsorted(distinct[last] + 0.01 * width, "right")) - 1
-        anchors.append(max(within, last + 1))
+        anchors.append(max(bisect_right(view, view[last] + 0.01 * width) - 1, last + 1))
+    points = distinct[anchors]
+    radii = _radii(x, points, max(int(2 * len(x) / 3 + 1e-7), 2)).clip(min=1e-300)
+    # The powers of radii that are many orders apart would leave the range of floating point.
+    sums, orders = np.empty((3, 2, len(points))), np.log2(radii.max() / radii) // 64
+    for alike in orders == np.unique(orders)[:, None]:
+        sums[..., alike] = _tricube_sums(x, y, points[alike], radii[alike])
+    (_, mean), (centre, product), (square, _) = sums / sums[0, 0]
+    variance = square - centre**2
+    has_slope = np.sqrt(variance.clip(0)) * radii > 0.001 * width
+    fits = mean - centre * (product - centre * mean) / np.where(has_slope, variance, np.inf)
+    return lambda at: np.interp(at, points, fits)
 
-    def fit(point: float) -> float:
-        offsets, counts, events = rows.near(point, 0.001)
-        total = counts.sum()
-        centre = counts @ offsets / total
-        offsets -= centre
-        variance = (counts * offsets) @ offsets / total
-        slope = events @ offsets / (total * variance) if variance > (0.001 * width) ** 2 else 0.0
-        return float(events.sum() / total - slope * centre)
 
-    fits = [fit(point) for point in distinct[anchors]]
-    return lambda at: np.interp(at, distinct[anchors], fits)
+def _tricube_sums(x: Floats, y: Floats, points: Floats, radii: Floats) -> Floats:
+    """The weighted sums of 1 and of y (second axis) around each point (third), times the powers 0
+    to 2 (first) of the offset in radii.
+
+    The weights are polynomials, so cumulative sums of powers give these without a pass for each
+    point. They run outwards from the median, which every window holds, and so lose few digits.
+    """
+    below = x.searchsorted(points - np.outer([1 - _SLACK, _SLACK], radii))
+    above = x.searchsorted(points + np.outer([_SLACK, 1 - _SLACK], radii), "right")
+    edges, middle, unit = np.vstack([below, above]), len(x) // 2, radii.max()
+    cuts = np.unique(np.append(edges, middle))
+    rows = slice(cuts[0], cuts[-1])
+    offsets, terms = (x[rows] - x[middle]) / unit, np.array([np.ones(len(x)), y])[:, rows]
+    cells = np.empty((12, 2, len(cuts) - 1))
+    for power in cells:
+        np.add.reduceat(terms, cuts[:-1] - cuts[0], axis=1, out=power)
+        terms *= offsets
+    lower, upper = np.split(cells, [cuts.searchsorted(middle)], axis=2)
+    outwards = np.concatenate([-remaining_sum(lower)[..., :-1], running_sum(upper)], axis=2)
+    moments = np.diff(outwards.take(cuts.searchsorted(edges), axis=2), axis=2)
+    moments *= np.vander(unit / radii, 12, increasing=True).T[:, None, None]
+    shift = (points - x[middle]) / radii
+    for k in range(
+        11
+    ):  # The binomial theorem, by Pascal's triangle, moves the origin to the point.
+        moments[k + 1 :] -= shift * moments[k:-1]
+    return np.einsum("qkcsp,sq->kcp", moments.reshape(4, 3, 2, 3, -1), _TRICUBE)
 
 
 def loess(x: Floats, y: Floats) -> Smooth | None:
@@ -69,19 +82,38 @@ def loess(x: Floats, y: Floats) -> Smooth | None:
     neighbourhood has too few distinct values for a parabola."""
     from scipy.interpolate import CubicHermiteSpline
 
-    if not np.ptp(x):
+    if x[0] == x[-1]:
         return None
-    rows, margin = _Neighbours(x, y, int(0.75 * len(x))), 0.005 * np.ptp(x)
-    ends = x.min() - margin, x.max() + margin
-    cuts = _cuts(rows.ordered, 0, len(x) - 1, ends, int(len(x) * 0.75 * 0.2))
-    vertices, fits = np.unique([*ends, *cuts]), []
-    for vertex in vertices:
-        offsets, counts, events = rows.near(vertex)
-        if (used := counts > 1e-30).sum() < 3:
+    ends = x[0] - 0.005 * (x[-1] - x[0]), x[-1] + 0.005 * (x[-1] - x[0])
+    vertices = np.unique([*ends, *_cuts(x, 0, len(x) - 1, ends, int(len(x) * 0.75 * 0.2))])
+    radii, fits = _radii(x, vertices, int(0.75 * len(x))), []
+    for vertex, radius in zip(vertices.tolist(), radii.tolist(), strict=True):
+        near = slice(*x.searchsorted([vertex - radius, vertex + radius]))
+        if not radius or not (fit := _parabola((x[near] - vertex) / radius, y[near])):
             return None
-        means, root = events[used] / counts[used], np.sqrt(counts[used])
-        fits.append(np.polynomial.polynomial.polyfit(offsets[used], means, 2, w=root)[:2])
+        fits.append((fit[0], fit[1] / radius))
     return CubicHermiteSpline(vertices, *np.transpose(fits))
+
+
+def _parabola(offsets: Floats, y: Floats) -> tuple[float, float] | None:
+    """The value and slope at 0 of the tricube-weighted parabola, by orthogonal polynomials."""
+    weights = 1 - np.abs(offsets) * offsets * offsets
+    weights *= weights * weights
+    used = offsets.compress(weights > 1e-30)
+    if np.count_nonzero(used[1:] > used[:-1]) < 2:
+        return None
+    total = weights.sum()
+    line = offsets - (centre := weights @ offsets / total)
+    of_line, square = weights * line, line * line
+    spread = of_line @ line
+    skew = of_line @ square / spread
+    square -= skew * line + spread / total
+    rest = y - (mean := weights @ y / total)
+    rest -= (slope := of_line @ rest / spread) * line
+    of_square = weights * square
+    bend = of_square @ rest / (of_square @ square)
+    value = mean - slope * centre + bend * (centre * (centre + skew) - spread / total)
+    return value, slope - bend * (2 * centre + skew)
 
 
 def _cuts(x: Floats, first: int, last: int, ends: tuple[float, float], most: int) -> list[float]:

@@ -9,6 +9,7 @@ from pybridge.fitting.binomial.irls import fit_logistic, with_intercept
 from pybridge.stats.auc import auc
 from pybridge.stats.deviance import binomial_deviances
 from pybridge.stats.link import logit
+from pybridge.stats.quantiles import quantiles
 from pybridge.validation.local_regression import lowess
 
 STATISTICS = (
@@ -31,13 +32,14 @@ def val_prob_statistics(y: Floats, risk: Floats) -> Floats:
     null, as_given = (binomial_deviances(outcome, x).sum() for x in (logit(outcome.mean()), eta))
     gain, misfit = null - as_given, max(as_given - fit.deviance, 0)
     discrimination, unreliability = (gain - 1) / n, (misfit - 2) / n
-    area, gaps = auc(outcome, p), np.abs(lowess(risk, y)(risk) - risk)
+    rising = risk.take(order := risk.argsort())
+    area, gaps = auc(outcome, p), np.sort(np.abs(lowess(rising, y.take(order))(rising) - rising))
     z = (outcome - p) @ (1 - 2 * p) / math.sqrt((1 - 2 * p) ** 2 @ (p * (1 - p)))
     return np.array([
         2 * area - 1, area, np.expm1(-gain / n) / math.expm1(-null / n),
         discrimination, gain, math.erfc(math.sqrt(max(gain, 0) / 2)),
         unreliability, misfit, math.exp(-misfit / 2),
         discrimination - unreliability, np.mean((risk - y) ** 2), *fit.coef,
-        gaps.max(), np.quantile(gaps, 0.9), gaps.mean(),
+        gaps.max(), quantiles(gaps, 0.9), gaps.mean(),
         z, math.erfc(abs(z) / math.sqrt(2)),
     ])  # fmt: skip

@@ -33,6 +33,15 @@ def test_local_curves_are_those_of_r(curve, decimals):
     close(drawn["observed"], expected[4:].clip(0, 1))
 
 
+@pytest.mark.parametrize(("curve", "mean", "sd"), [("loess", -11, 0.01), ("lowess", -60, 120)])
+def test_local_curves_on_risks_of_very_different_sizes(curve, mean, sd):
+    rng = np.random.default_rng(0)
+    risk = np.sort(np.append(expit(rng.normal(mean, sd, 3000)), 0.99))
+    y = (rng.random(len(risk)) < 0.1 + 0.8 * risk) * 1.0
+    expected = in_r(f"f <- {SMOOTH[curve]}; max(abs(f(p) - p))", y=y, p=risk)
+    close(pb.validate_risks(y, risk, curve=curve).tidy().loc["emax", "estimate"], expected, 1e-6)
+
+
 @pytest.mark.parametrize("values", [(0.3, 0.3), (0.2, 0.6)])
 def test_few_distinct_risks_have_a_lowess_curve_but_no_loess_one(backend, values):
     risk = np.resize(values, len(Y))
