@@ -1,4 +1,4 @@
-"""ROC analysis and validation, beside pROC, glm, scikit-learn and pauc."""
+"""ROC analysis and validation on simulated cohorts, beside pROC, glm, scikit-learn and pauc."""
 
 import numpy as np
 import pandas as pd
@@ -31,8 +31,8 @@ def delong(name, n, target=None, **shape):
     return Case(
         name,
         f"n = {n:,}",
-        ours=lambda backend: pb.roc(y, a, backend=backend),
-        answer=lambda curve: [curve.auc, *curve.ci()],
+        ours=lambda backend: pb.roc(y, a, method="delong", backend=backend),
+        answer=lambda curve: [curve.auc, *curve.areas["auc"][2:]],
         r=in_proc(f"pROC::ci.auc({A})[c(2, 1, 3)]", data),
         target=target,
         bridge=target is not None,
@@ -74,6 +74,15 @@ def curves(n):
         answer=lambda test: [test.statistic],
         r=in_proc(f"pROC::roc.test({A}, {B})$statistic", data),
     )
+    half = np.arange(n) % 2
+    halves = ", ".join(f"with(list(y = y[half == {k}], a = a[half == {k}]), {A})" for k in (0, 1))
+    yield Case(
+        "roc_test, DeLong, unpaired",
+        shape,
+        ours=lambda backend: pb.roc_test(y, a, by=half, backend=backend),
+        answer=lambda test: [test.statistic],
+        r=in_proc(f"pROC::roc.test({halves}, paired = FALSE)$statistic", data | {"half": half}),
+    )
 
 
 COORDINATES = "c('threshold', 'specificity', 'sensitivity', 'ppv', 'npv', 'accuracy')"
@@ -99,6 +108,11 @@ def bootstraps(n, n_boot):
             ),
             f"pROC::ci.coords({A}, 0.9, 'specificity', 'sensitivity', {draws})[[1]][-2]",
         ),
+        "the best point": (
+            lambda curve: curve.coords("best", ci=True, n_boot=n_boot).filter(like="accuracy_"),
+            f"pROC::ci.coords({A}, 'best', ret = {COORDINATES}, best.policy = 'random', "
+            f"{draws})$accuracy[-2]",
+        ),
     }
     for name, (job, code) in jobs.items():
         yield Case(
@@ -107,6 +121,7 @@ def bootstraps(n, n_boot):
             ours=lambda backend, job=job: job(pb.roc(y, a, backend=backend)),
             answer=np.ravel,
             r=in_proc(f"set.seed(0); {code}", data),
+            tolerance=0.02 if "best" in name else 1e-6,  # pROC breaks ties at random.
             target=40 if name == "AUC" else None,
         )
     yield Case(
@@ -146,38 +161,44 @@ def estimates(call):
     return f"with({call}, c(rbind({', '.join(NORMAL_SCALES)})[, 1], distances[, 1]))"
 
 
+def pooled_slope(sets):
+    each = f"each <- sapply({sets}, `[[`, 'calibration_slope')"
+    return f"{each}; mice::pool.scalar(each[1, ], each[2, ])$qbar"
+
+
+def slope(result, column="estimate"):
+    return result.tidy().loc["calibration_slope", [column]]
+
+
 def validations(n):
     rng = np.random.default_rng(n)
     x = rng.normal(size=(n, 8))
     y = (rng.random(n) < expit(x @ np.full(8, 0.3) - 1.5)) * 1.0
-    data = pd.DataFrame(x).add_prefix("x").assign(y=y)
+    gaps = np.where((rng.random((n, 8)) < 0.1) & (np.arange(8) < 3), np.nan, x)
+    data, lacking = (pd.DataFrame(terms).add_prefix("x").assign(y=y) for terms in (x, gaps))
     model = pb.Model(dict.fromkeys(data.columns[:8], 0.4), -1.2)
-    risk = expit(x[:, 0] - 1.5).round(2).clip(0.01, 0.99)
+    setup = (
+        "d <- data.frame(x, y); judge <- function(d) "
+        "validate_score(d$y, drop(as.matrix(d[1:8]) %*% rep(0.4, 8)) - 1.2, 'logit')"
+    )
     yield Case(
         "validate",
         f"n = {n:,}, 8 terms",
         ours=lambda backend: pb.validate(model, data, "y", backend=backend),
         answer=lambda result: result.tidy()["estimate"],
-        r=in_proc(
-            estimates("validate_score(y, drop(x %*% rep(0.4, 8)) - 1.2, 'logit')"),
-            {"x": x, "y": y},
-        ),
+        r=InR(estimates("judge(d)"), {"x": x, "y": y}, ("pROC",), setup),
         bridge=True,
     )
-    for curve in ("spline", "isotonic"):
-        yield Case(
-            f"validate_risks, {curve}",
-            f"n = {n:,}, rounded risks",
-            ours=lambda backend, curve=curve: pb.validate_risks(
-                y, risk, curve=curve, backend=backend
-            ),
-            answer=lambda result: result.tidy()["estimate"],
-            r=InR(
-                estimates(f"validate_score(y, risk, curve = '{curve}')"),
-                {"y": y, "risk": risk},
-                ("pROC", "isotone"),
-            ),
-        )
+    sets = "lapply(mice::complete(mice::mice(d, 20, printFlag = FALSE), 'all'), judge)"
+    code = f"judge(na.omit(d)); {pooled_slope(sets)}"
+    yield Case(
+        "validate, imputing",
+        f"n = {n:,}, 8 terms, 3 of them 10% missing, m = 20",
+        ours=lambda backend: pb.validate(model, lacking, "y", backend=backend),
+        answer=slope,
+        r=InR(code, {"x": gaps, "y": y}, ("pROC", "mice"), setup) if n <= 5_000 else None,
+        tolerance=0.5 / n**0.5,  # Each side draws its own imputations.
+    )
 
 
 def studies(n):
@@ -186,88 +207,97 @@ def studies(n):
     eta, site = rng.normal(-1.5, 1, n), np.arange(n) % 15
     y = (rng.random(n) < expit(0.9 * eta + rng.normal(0, 0.3, 15)[site])) * 1.0
     sets = expit(eta[:, None] + (rng.random((n, 1)) < 0.3) * rng.normal(0, 0.5, (n, 20)))
-    risk, who = expit(eta), np.arange(n) // 4
-    data = {"y": y, "risk": risk, "sets": sets, "site": site, "who": who}
+    risk, who, weights = expit(eta), np.arange(n) // 4, rng.lognormal(0, 0.5, n)
+    data = {"y": y, "risk": risk, "sets": sets, "site": site, "who": who, "w": weights}
+    parts = "validate_score(y, risk); each <- lapply(split(seq_along(y), {}), function(k) "
+    parts += "validate_score(y[k], risk[k]))"
     jobs = {
         "20 imputations": (
             {"risk": [{"risk": one} for one in sets.T]},
-            lambda result: result.tidy().loc["calibration_slope", ["estimate"]],
-            "each <- apply(sets, 2, function(p) validate_score(y, p)$calibration_slope); "
-            "mice::pool.scalar(each[1, ], each[2, ])$qbar",
+            slope,
+            pooled_slope("apply(sets, 2, function(p) validate_score(y, p))"),
+            "mice",
         ),
         "15 centres": (
-            {"risk": risk, "cluster": site},
+            {"cluster": site},
             lambda result: result.pooled().loc["calibration_slope", ["estimate"]],
-            "validate_score(y, risk); each <- sapply(split(seq_along(y), site), function(k) "
-            "validate_score(y[k], risk[k])$calibration_slope); "
-            "random_effects_one(each[1, ], each[2, ])[1]",
+            f"{parts.format('site')}; sapply(c{tuple(NORMAL_SCALES)}, function(name) "
+            "{ one <- sapply(each, `[[`, name); "
+            "metafor::rma(one[1, ], one[2, ], test = 'knha')$beta })['calibration_slope']",
+            "metafor",
+        ),
+        "3 groups": (
+            {"by": site % 3},
+            lambda result: result.side_by_side()["auc"].iloc[1:],
+            f"{parts.format('site %% 3')}; sapply(each, function(one) one$auc[1])",
         ),
         "4 rows for each patient": (
-            {"risk": risk, "patient": who},
-            lambda result: result.tidy().loc["calibration_slope", ["se"]],
+            {"patient": who},
+            lambda result: slope(result, "se"),
             "sqrt(validate_score(y, risk, patient = who)$calibration_slope[2])",
         ),
-    }
-    for name, (options, answer, code) in jobs.items():
-        yield Case(
-            f"validate_risks, {name}",
-            f"n = {n:,}",
-            ours=lambda backend, options=options: pb.validate_risks(y, backend=backend, **options),
-            answer=answer,
-            r=InR(code, data, ("pROC", "mice", "metafor")),
-        )
-
-
-def published_statistics(n):
-    rng = np.random.default_rng(n)
-    risk = expit(rng.normal(-1.5, 1, n))
-    y = (rng.random(n) < risk**0.9) * 1.0
-    jobs = {
-        "lowess": (
-            {"curve": "lowess"},
-            lambda result: result.tidy()["estimate"][["ici", "emax"]],
-            "c(found$distances[1], found$emax)",
+        "weights": (
+            {"weights": weights},
+            lambda result: slope(result, "se"),
+            "sqrt(validate_score(y, risk, weights = w / mean(w))$calibration_slope[2])",
         ),
-        "loess": (
-            {"curve": "loess"},
-            lambda result: result.tidy()["estimate"][["ici", "emax"]],
-            "c(found$distances[1], found$emax)",
-        ),
-        "val.prob": (
-            {"val_prob": True},
-            lambda result: result.val_prob()["value"],
-            "found$val_prob",
+        "2 models compared": (
+            {"risk": {"a": risk, "b": sets[:, 0]}},
+            lambda result: result.differences()["se"].iloc[:1],
+            "each <- lapply(list(risk, sets[, 1]), function(p) validate_score(y, p, paired = c(5, "
+            "10, 20, 30, 50) / 100)$influence); "
+            "sqrt(mapply(function(a, b) sum((a - b)^2), each[[1]], each[[2]]))['auc']",
         ),
     }
-    for name, (options, answer, code) in jobs.items():
-        ((option, value),) = options.items()
-        in_r = f"{option} = {'TRUE' if value is True else repr(value)}"
+    for name, (options, answer, code, *packages) in jobs.items():
         yield Case(
             f"validate_risks, {name}",
             f"n = {n:,}",
             ours=lambda backend, options=options: pb.validate_risks(
-                y, risk, backend=backend, **options
+                y, backend=backend, **{"risk": risk} | options
             ),
             answer=answer,
-            r=InR(
-                f"found <- validate_score(y, p, {in_r}); {code}",
-                {"y": y, "p": risk},
-                ("pROC", "rms"),
-            ),
+            r=InR(code, data, ("pROC", *packages)),
+            tolerance=1e-3 if "centres" in name else 1e-6,  # metafor stops early.
         )
+
+
+def curves_and_statistics(n):
+    rng = np.random.default_rng(n)
+    risk = expit(rng.normal(-1.5, 1, n))
+    y, rounded = (rng.random(n) < risk**0.9) * 1.0, risk.round(2).clip(0.01, 0.99)
+
+    def case(name, p, options, answer, code, *packages, tolerance=1e-6):
+        return Case(
+            f"validate_risks, {name}",
+            f"n = {n:,}" + ", rounded risks" * (p is rounded),
+            ours=lambda backend: pb.validate_risks(y, p, backend=backend, **options),
+            answer=answer,
+            r=InR(code, {"y": y, "p": p}, ("pROC", *packages)),
+            tolerance=tolerance,
+        )
+
+    for curve in ("spline", "isotonic", "lowess", "loess"):
+        yield case(
+            curve,
+            risk if curve.startswith("lo") else rounded,
+            {"curve": curve},
+            lambda result: result.tidy()["estimate"].iloc[:12],
+            estimates(f"validate_score(y, p, curve = '{curve}')"),
+            *["isotone"] * (curve == "isotonic"),
+        )
+    yield case(
+        "val.prob", risk, {"val_prob": True}, lambda result: result.val_prob()["value"],
+        "validate_score(y, p, val_prob = TRUE)$val_prob", "rms",
+    )  # fmt: skip
     # R's side is confint as scripts call it, whose profile is coarser than that of the R backend.
-    yield Case(
-        "validate_risks, profile intervals",
-        f"n = {n:,}",
-        ours=lambda backend: pb.validate_risks(y, risk, interval="profile", backend=backend),
-        answer=lambda result: result.tidy().loc["calibration_slope", "lower":],
+    yield case(
+        "profile intervals", risk, {"interval": "profile"},
+        lambda result: result.tidy().loc["calibration_slope", "lower":],
+        "validate_score(y, p); eta <- qlogis(p); suppressMessages({ "
+        "confint(glm(y ~ offset(eta), binomial)); confint(glm(y ~ eta, binomial))[2, ] })",
         tolerance=1e-3,
-        r=in_proc(
-            "validate_score(y, p); eta <- qlogis(p); suppressMessages({ "
-            "confint(glm(y ~ offset(eta), binomial)); confint(glm(y ~ eta, binomial))[2, ] })",
-            {"y": y, "p": risk},
-        ),
-    )
+    )  # fmt: skip
 
 
 def cases(size):
@@ -283,4 +313,4 @@ def cases(size):
     rows = {"small": 500, "usual": 5_000, "large": 50_000}[size]
     yield from validations(rows)
     yield from studies(rows)
-    yield from published_statistics(rows)
+    yield from curves_and_statistics(rows)
