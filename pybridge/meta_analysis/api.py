@@ -50,6 +50,23 @@ def meta_analyze(
     MetaAnalysis
         `.pooled()` has the mean and the prediction interval, and `.tidy()` the studies.
 
+    Notes
+    -----
+    `se`, `lower` and `upper` are on the estimate's own scale. A table with both measures names them
+    `auc_se`, `oe_ratio_lower` and so on. A study's variance comes from the first of these that it
+    reports; the first three are as in metamisc.
+
+    1. The standard error: (se/(c(1 − c)))² for logit c, and (se/ratio)² for log O:E.
+    2. Both limits: (their distance on that scale/3.92)².
+    3. The counts, O events in n: Newcombe's (1 + (n/2 − 1)((1 − c)/(2 − c) + c/(1 + c)))/(c(1 −
+       c)O(n − O)) for logit c, and 1/O − 1/n, or 1/O without n, for log O:E.
+    4. One limit, if the other is missing or at the end of the scale: (its distance from the
+       estimate/1.96)².
+
+    τ² is the highest peak of the restricted likelihood. The interval is Hartung and Knapp's, on k −
+    1 degrees of freedom; one study keeps its own. The prediction interval is the mean ± t√(τ² +
+    SE²), on k − 2 as in metamisc, where metafor's `predict` uses k − 1.
+
     References
     ----------
     Debray TPA, Damen JAAG, Riley RD, et al. (2019). A framework for meta-analysis of prediction

@@ -106,6 +106,29 @@ def roc(
     RocCurve
         The area and its interval. Its methods give further intervals, partial areas and points.
 
+    Notes
+    -----
+    The definitions are pROC's. With m events and n non-events, an event's placement V is the share
+    of non-events with a lower score, and a non-event's placement W the share of events with a
+    higher one; ties count ½.
+
+    - The AUC is θ = mean(V) = mean(W), and DeLong's covariance is cov(V)/m + cov(W)/n. With
+      sampling weights (ours), the events give m/(m − 1) · Σ(w/Σw)²(V − θ)(V − θ)ᵀ, and the
+      non-events likewise.
+    - The partial AUC over a to b is the trapezoidal area A, interpolated at a and b. McClish's
+      scale is (1 + (A − c)/(b − a − c))/2, where c = (b − a)(1 − (a + b)/2) is chance.
+    - The best point has the largest Se + r·Sp, or the least (1 − Se)² + r(1 − Sp)², where r = (1 −
+      prevalence)/(cost · prevalence). Each resample chooses it anew.
+    - The binormal curve is Φ⁻¹(Sp) = a + bΦ⁻¹(Se), by least squares on the points off the edges,
+      and has the area Φ(a/√(1 + b²)). Resamples that cannot be smoothed are left out.
+
+    The interval of the AUC is θ ± z·SE if k = min(m, n) ≥ 30 and k·min(θ, 1 − θ) ≥ 7. Otherwise
+    each limit is the wider of two, by a rule of ours:
+
+    - Newcombe's (2006) score interval: every A with (θ − A)² ≤ z²v(A), where N = (m + n)/2 and v(A)
+      = A(1 − A)[1 + (N − 1)((1 − A)/(2 − A) + A/(1 + A))]/(mn).
+    - logit θ ± t·SE/(θ(1 − θ)), where t = z(1 + (z² + 1)/(4(k − 1))) stands for Student's quantile.
+
     References
     ----------
     DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing the areas under two or more correlated
@@ -248,6 +271,12 @@ def roc_test(
     -------
     RocTest
         The areas, their differences with intervals, and the tests.
+
+    Notes
+    -----
+    For two areas, (θ₁ − θ₂)/SE is taken as normal or, in DeLong's unpaired test, as t on Welch's
+    degrees of freedom. The joint test is (Lθ)ᵀ(LΣLᵀ)⁻(Lθ), where L takes successive differences, as
+    χ² on the rank of LΣLᵀ. The bootstrap takes Σ from the resamples.
 
     References
     ----------

@@ -105,6 +105,27 @@ def validate(
         The AUC, O:E, calibration intercept and slope, Brier score, R², ICI, calibration curve and
         net benefit, with their intervals. At a horizon, Harrell's and Uno's C take the place of R².
 
+    Notes
+    -----
+    Imputations are pooled by Rubin's rules, with his degrees of freedom, as in `mice::pool.scalar`.
+    A measure that any imputation lacks is NaN.
+
+    - The AUC is pooled on the logit scale, O:E on the log scale, and the scaled Brier score and R²
+      on the log of 1 less the value. With few events the AUC's interval is widened to the score
+      interval. Other intervals are Wald's, even with `interval="profile"`.
+    - The spline is pooled on the log odds, at the risks that every imputation spans. Other curves
+      and Emax are averaged, and `val_prob` takes medians.
+    - For ICI, E50 and E90, each side of the mean interval grows as a Wald interval would, and the
+      lower limit is 0 if it is so in any imputation.
+    - The ROC curve, the histogram and the groups by risk show the first imputation.
+
+    With `patient` or `weights`, every variance is a sandwich: the rows' weighted influences are
+    summed by patient, and the squares are summed, times G/(G − 1) for G patients. For the fits that
+    is `sandwich::vcovCL(type = "HC0")`; for the AUC, G counts each class, which extends DeLong's
+    variance. O:E takes the expected events as fixed, unless there are weights. Weights give the
+    estimates of repeated rows, whatever their scale, and quantiles repeat each row by its weight
+    over the smallest.
+
     References
     ----------
     Steyerberg EW et al. (2010). Assessing the performance of prediction models: a framework for
