@@ -22,7 +22,7 @@ _NO_MEMORY = re.compile(
     "allocate memory|out of memory|insufficient memory|bad_alloc", re.IGNORECASE
 )
 
-_DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
+DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ\x00": lzma.open,
@@ -51,7 +51,7 @@ def check_shape(path: Path, rows: int, columns: int) -> None:
 def unpacked_bytes(path: Path) -> bytes:
     """The content of a plain, gzip, bzip2 or xz file."""
     content = path.read_bytes()
-    opener = next((o for magic, o in _DECOMPRESSORS.items() if content.startswith(magic)), None)
+    opener = next((o for magic, o in DECOMPRESSORS.items() if content.startswith(magic)), None)
     if opener is None:
         return content
     # The declared size may be false, so the bytes are counted. A large file is read twice, so
@@ -76,7 +76,7 @@ def reading(path: Path, kind: str) -> Iterator[None]:
         raise InputError(f"There is no file {path}. Check its name and folder.")
     try:
         yield
-    except PybridgeError:
+    except (PybridgeError, Warning):  # A warning is raised if the user has made it an error.
         raise
     except Exception as error:
         cause = " ".join(str(error).split())[:200] or type(error).__name__

@@ -1,7 +1,8 @@
 """Reading a table from a file in any supported format."""
 
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ from pybridge.io.tables.delimited import open_delimited, text_grid
 from pybridge.io.tables.grid import Grid, refuse_units_and_totals
 from pybridge.io.tables.labels import with_labels
 from pybridge.io.tables.notes import without_notes
-from pybridge.io.tables.plain_table import plain_columns
+from pybridge.io.tables.plain_table import plain_table
 from pybridge.io.tables.write import SEPARATOR, write_table
 
 __all__ = ["cell_numbers", "for_copying", "read_cells", "read_data", "write_table"]
@@ -58,6 +59,40 @@ def read_data(
         The table, with declared missing values as missing and R's row names as the index. Its
         `attrs` hold "labels", "value_labels", "missing_values" and "missing_ranges", by column.
 
+    Notes
+    -----
+    Text files may have commas, semicolons, tabs or bars, or be those of R's `write.table`. A
+    workbook gives its only visible sheet with data, and the results of formulas. In both:
+
+    - Titles and notes above the header, empty rows, empty unnamed columns and outer spaces are left
+      out. So are notes under the table: sentences, lines such as `Source: ...` or `* estimated`,
+      and words under a range that Excel formats as a table.
+    - An empty cell, `NA` and `.` are missing. So are `NaN`, `N/A`, `NULL` and errors such as
+      `#DIV/0!` among numbers; among text they are categories, as `None` always is.
+    - Whole numbers with leading zeros or more than 15 digits stay text, and so do dates. Other
+      numbers are read exactly. A typographic minus is a minus, as in a DataFrame's text.
+    - A first column with no name holds row names, which become the index.
+
+    In a sheet, a cell that is merged down counts in each of its rows, and text that is merged
+    across in each of its columns. Hidden rows and columns are read, and a formula's error is
+    missing. A number is read whatever its format, so 60% is 0.6; only a format of three or more
+    zeros makes it text, such as `007`.
+
+    In .parquet, .sav, .zsav, .por, .dta, .sas7bdat, .xpt, .rds, .RData and .rda files:
+
+    - A 32-bit float is the decimal that it prints as, so Stata's 5.7 meets `hba1c >= 5.7`. The same
+      holds for a DataFrame's float32 columns.
+    - Dates become datetime64. Times, durations and lubridate's periods become timedelta64, but R's
+      difftime stays a number in its own unit. An infinite date is missing, with a warning.
+    - A matrix column of R is split as by `write.csv`. A list column is left out, with a warning,
+      unless each row has one value.
+    - Coded columns keep their codes, and R's factors their levels. The labels are the file's own;
+      those of haven, foreign or Hmisc; or in Parquet those that pybridge wrote.
+
+    In `attrs`, a column's entry is like "Smokes now" under "labels", `{0: "no", 1: "yes"}` under
+    "value_labels", `[9]` under "missing_values" (where Stata's `.a` is "a"), and `[[-5, -1]]` under
+    "missing_ranges". Copies of a table share these dictionaries, so assign a new one to change it.
+
     Examples
     --------
     >>> import pathlib, tempfile
@@ -86,9 +121,9 @@ def read_data(
 
             frame = read_r_table(path, table, encoding)
         else:
-            columns = _columns(path, table, encoding, decimal or options.get("decimal"))
-            frame = with_labels(_with_row_names(pd.DataFrame(columns, copy=False)), {})
-    require_unique_columns(frame.columns, path)
+            frame = _typed(path, table, encoding, decimal or options.get("decimal"))
+            frame = with_labels(_with_row_names(frame), {})
+    require_unique_columns(frame.columns.tolist(), path)
     return frame
 
 
@@ -121,18 +156,17 @@ def for_copying(frame: pd.DataFrame, source: PathLike, target: PathLike) -> pd.D
     return frame
 
 
-def _columns(
+def _typed(
     path: Path, table: str | None, encoding: str | None, decimal: str | None
-) -> dict[str, Any]:
-    if ending(path) in (*_SHEETS, *_UNSUPPORTED):
-        grid = _grid(path, table, encoding, is_data=True)
-    else:
-        file = open_delimited(path, encoding or "utf-8")
-        if columns := plain_columns(file, decimal):
-            return columns
-        grid = without_notes(text_grid(file), path)
+) -> pd.DataFrame:
+    if ending(path) not in (*_SHEETS, *_UNSUPPORTED) and path.is_file():  # A pipe is read once.
+        with suppress(InputError):  # Reading it all as text finds the first reason, and its line.
+            file = open_delimited(path, encoding or "utf-8", whole=False)
+            if (frame := plain_table(file, decimal)) is not None:
+                return frame
+    grid = _grid(path, table, encoding, is_data=True)
     refuse_units_and_totals(grid, path)
-    return typed_columns(grid, _checked_mark(decimal), path)
+    return pd.DataFrame(typed_columns(grid, _checked_mark(decimal), path), copy=False)
 
 
 def _grid(path: Path, table: str | None, encoding: str | None, *, is_data: bool) -> Grid:

@@ -1,7 +1,7 @@
 """What cells of text mean: missing values, numbers with either decimal mark, and identifiers."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from pybridge.core.errors import InputError, listing
 from pybridge.core.numbers import cast_numbers, number_pattern, parse_numbers, plain_numbers
 from pybridge.core.types import Floats
-from pybridge.io.tables.grid import MISSING, Grid
+from pybridge.io.tables.grid import MISSING, Grid, text_bytes
 
 # Among text, the added words may be real categories; among numbers they cannot be.
 MISSING_NUMBER = (*MISSING, "NaN", "nan", "N/A", "n/a", "na", "#N/A", "NULL", "null", "<NA>")
@@ -52,6 +52,9 @@ def typed_columns(grid: Grid, decimal: str | None, path: Path, known: str = "") 
     typed: dict[str, Any] = {}
     undecided: dict[str, tuple[pa.Array, str]] = {}  # Cells, and the decimal marks that fit them.
     for name, cells in grid.columns.items():
+        if any(map(_is_word, cells[:5].to_pylist())):
+            typed[name] = _text_column(_as_null(cells, MISSING))
+            continue
         number = _as_null(cells, NO_NUMBER)
         text = _as_null(cells, MISSING) if number.null_count else cells
         if number.null_count == len(number) > text.null_count:
@@ -74,11 +77,20 @@ def typed_columns(grid: Grid, decimal: str | None, path: Path, known: str = "") 
     return typed
 
 
-def shows_mark(cell: str, mark: str, separator: str) -> bool:
-    """Whether a cell that is a number with this decimal mark could not be one with the other."""
-    if mark not in cell:
-        return False
-    return (mark, separator) == (".", ",") or not re.match(_NUMBER[_OTHER_MARK[mark]], cell.strip())
+def _is_word(cell: str) -> bool:
+    """Whether the cell is enough to show that its column is not numeric."""
+    is_number = cell.lstrip("+-−").lower().startswith(("inf", "nan", *"0123456789.,"))
+    return not is_number and cell not in NO_NUMBER
+
+
+def shows_mark(cells: Sequence[str], mark: str, separator: str) -> bool:
+    """Whether numbers with this decimal mark could not all be numbers with the other."""
+    is_clear = (mark, separator) == (".", ",")
+    for cell in cells:
+        is_marked = mark in cell and cell.strip() != "."
+        if is_marked and (is_clear or not re.match(_NUMBER[_OTHER_MARK[mark]], cell.strip())):
+            return True
+    return False
 
 
 def decimal_mark(grid: Grid, path: Path) -> str:
@@ -148,15 +160,23 @@ def _word_set(words: tuple[str, ...]) -> pa.Array:
 
 
 def _as_null(cells: pa.Array, words: tuple[str, ...]) -> pa.Array:
-    """`cells`, large strings with no nulls, with null for each of the `words`."""
-    absent = pc.is_in(cells, _word_set(words))
-    if not absent.true_count:
-        return cells
-    present = pc.invert(absent).buffers()[1]  # Only this mask is new: the text is not copied.
+    """`cells`, large strings with no nulls, with null for each of the `words`, of which one is
+    the empty text."""
     _, offsets, text = cells.buffers()
-    return pa.Array.from_buffers(
-        cells.type, len(cells), [present, offsets[8 * cells.offset :], text]
-    )
+    if not len(cells) or not text:
+        return pa.nulls(len(cells), cells.type)
+    # Few cells start as one of the words does, and only those are looked up.
+    bounds = np.frombuffer(offsets, np.int64, len(cells) + 1, 8 * cells.offset)
+    is_initial = np.zeros(256, bool)
+    is_initial[[ord(word[0]) for word in words if word]] = True
+    absent = bounds[:-1] == bounds[1:]
+    at = np.flatnonzero(is_initial.take(text_bytes(cells).take(bounds[:-1], mode="clip")))
+    if len(at):
+        absent[at] = pc.is_in(cells.take(at), _word_set(words)).to_numpy(zero_copy_only=False)
+    if not absent.any():
+        return cells
+    present = pa.py_buffer(np.packbits(~absent, bitorder="little"))  # The text is not copied.
+    return pa.Array.from_buffers(cells.type, len(cells), [present, pa.py_buffer(bounds), text])
 
 
 def _numeric_column(number: pa.Array, values: Floats) -> Any:

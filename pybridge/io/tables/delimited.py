@@ -5,10 +5,12 @@ import csv
 import io
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +19,7 @@ import pyarrow.csv
 import webencodings
 
 from pybridge.core.errors import InputError
-from pybridge.io.limits import MIB, check_shape, unpacked_bytes
+from pybridge.io.limits import DECOMPRESSORS, MIB, check_shape, unpacked_bytes
 from pybridge.io.tables.grid import (
     HEAD_ROWS,
     Grid,
@@ -26,6 +28,7 @@ from pybridge.io.tables.grid import (
     make_grid,
     n_filled,
     normalized,
+    text_bytes,
     transposed,
 )
 
@@ -33,13 +36,14 @@ from pybridge.io.tables.grid import (
 SEPARATORS = "\t;,|"
 # A spreadsheet takes text that starts like this for a formula, unless an apostrophe comes first.
 FORMULA_START = r"'*[\s]*[-=+@＝＋－＠]"
+PIECE_BYTES = 100_000  # So many bytes stay in the processor's cache through several steps.
 TEXT_TYPES = (pa.string(), pa.large_string())
-_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 @dataclass
 class Delimited:
-    """A file as UTF-8 `text`. Its rows begin at `start`, and `head` has the first of them."""
+    """A file as UTF-8 `text`, or only some lines of it. The rows in it begin at `start`, and
+    `head` has the file's first ones."""
 
     path: Path
     text: bytes
@@ -48,44 +52,66 @@ class Delimited:
     header: list[str]
     head: list[Row]
     width: int
+    is_whole: bool
 
     def has(self, part: str) -> bool:
         return self.text.find(part.encode(), self.start) >= 0
 
-    def has_spaced_quotes(self) -> bool:
-        """Arrow takes a quotation mark after a space for text."""
-        return self.has('"') and self.has(" ") and self.has(f'{self.separator} "')
+    def max_rows(self) -> int:
+        """How many rows the whole file has at most."""
+        with self._open() as stream:
+            return 1 + sum(map(_n_line_ends, iter(partial(stream.read, PIECE_BYTES), b"")))
 
-    def n_line_ends(self) -> int:
-        codes = np.frombuffer(self.text, np.uint8)[self.start :]
-        parts = [codes[at : at + MIB] for at in range(0, len(codes), MIB)]
-        ends = [ord(end) for end in "\n\r" if self.has(end)]
-        counts = (sum(int(np.count_nonzero(part == end)) for part in parts) for end in ends)
-        return max(counts, default=0)
+    def _open(self) -> BinaryIO:
+        return io.BytesIO(self.text) if self.is_whole else self.path.open("rb")
 
-    def parse(self, start: int, end: int, **conversion: Any) -> pa.Table | None:
-        """The rows between two positions, in columns called "0", "1" and so on. None if a row
-        lacks `width` cells, or the last one ends inside quotes."""
+    def blocks(self, size: int) -> Iterator["Delimited"]:
+        """The whole file, in whole lines of about `size` bytes, which follow a line end."""
+        with self._open() as stream:
+            for _ in range(self.text.count(b"\n", 0, self.start)):
+                stream.readline()
+            while part := stream.read(size):
+                text = b"".join([b"\n", part, stream.readline()])
+                del part
+                text = text if self.is_whole else _as_utf8(self.path, "utf-8", text)
+                yield replace(self, text=text, start=1)
+
+    def parse(self, types: dict[str, Any], **conversion: Any) -> pa.Table | None:
+        """The rows, in columns called "0", "1" and so on. None if a row lacks `width` cells, or
+        Arrow may misread the quotes."""
+        if self.has('"') and self.has(" ") and self.has(f'{self.separator} "'):
+            return None  # Arrow takes a quotation mark after a space for text.
         names = [str(j) for j in range(self.width)]
         try:
             table = pa.csv.read_csv(
-                pa.py_buffer(self.text)[start:end],
+                pa.py_buffer(self.text)[self.start :],
                 pa.csv.ReadOptions(column_names=names, block_size=16 * MIB, use_threads=False),
                 pa.csv.ParseOptions(delimiter=self.separator, newlines_in_values=True),
-                pa.csv.ConvertOptions(check_utf8=False, **conversion),
+                pa.csv.ConvertOptions(check_utf8=False, column_types=types, **conversion),
             )
         except pa.ArrowInvalid:
             return None
-        if table.num_rows and self.text.find(b'"', start, end) >= 0:
-            kinds = enumerate(table.schema.types)
-            if any("\n" in table[j][-1].as_py() for j, kind in kinds if kind in TEXT_TYPES):
-                return None
-        return table
+        if not self.has('"'):
+            return table
+        # Fewer rows than lines: empty lines, line breaks in cells, or a quote that is not closed.
+        if table.num_rows < max(1, _n_line_ends(self.text, self.start)):
+            return None
+        texts = (j for j, kind in enumerate(table.schema.types) if kind in TEXT_TYPES)
+        return None if any("\n" in table[j][-1].as_py() for j in texts) else table
 
 
-def open_delimited(path: Path, encoding: str) -> Delimited:
-    """Find a file's separator and header."""
-    text = _as_utf8(path, encoding)
+def _n_line_ends(text: bytes, start: int = 0) -> int:
+    codes = np.frombuffer(text, np.uint8)[start:]
+    parts = [codes[at : at + PIECE_BYTES] for at in range(0, len(codes), PIECE_BYTES)]
+    ends = [end for end in b"\n\r" if text.find(end, start) >= 0]
+    return max((sum(int(np.count_nonzero(p == end)) for p in parts) for end in ends), default=0)
+
+
+def open_delimited(path: Path, encoding: str, *, whole: bool = True) -> Delimited:
+    """Find a file's separator and header. Unless the `whole` is wanted, only the start is kept of
+    a long file that can be read block by block."""
+    start = None if whole or encoding != "utf-8" else _start_of(path)
+    text = _as_utf8(path, encoding, start)
     # Excel's own hint.
     if declared := re.match(r'"?sep=(.)"?(?=[\r\n])', text[:16].decode(errors="ignore")):
         text = text[len(declared[0].encode()) :]
@@ -98,7 +124,7 @@ def open_delimited(path: Path, encoding: str) -> Delimited:
     header, rows = list(head[at]), [row for row in head[at + 1 :] if any(map(str.strip, row))]
     width = len(header) + (set(map(len, rows)) == {len(header) + 1})
     check_shape(path, 0, width)
-    return Delimited(path, text, ends[at], separator, header, rows, width)
+    return Delimited(path, text, ends[at], separator, header, rows, width, start is None)
 
 
 def text_grid(file: Delimited) -> Grid:
@@ -111,11 +137,22 @@ def text_grid(file: Delimited) -> Grid:
     return make_grid(header, cells, file.separator, file.path)
 
 
-def _as_utf8(path: Path, encoding: str) -> bytes:
-    """Text in the encoding that its byte-order mark declares, or else in the one given."""
+def _start_of(path: Path) -> bytes | None:
+    """Enough lines to find the header; None if that is all, or the file is packed or UTF-16."""
+    if path.stat().st_size <= MIB:
+        return None
+    with path.open("rb") as stream:
+        start = b"".join([stream.read(MIB), *islice(stream, 2 * HEAD_ROWS)])
+    is_plain = not start.startswith((*DECOMPRESSORS, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return start if is_plain else None
+
+
+def _as_utf8(path: Path, encoding: str, text: bytes | None = None) -> bytes:
+    """The file, or this part of it, in the encoding that its byte-order mark declares, or else in
+    the one given."""
     try:
         codec = webencodings.Encoding(encoding, codecs.lookup(encoding))
-        text = unpacked_bytes(path)
+        text = text or unpacked_bytes(path)
         if codec.codec_info.name != "utf-8" or not text.isascii():
             decoded = webencodings.decode(text, codec, errors="strict")[0]
             del text  # A large file is not held three times.
@@ -140,13 +177,17 @@ def _as_utf8(path: Path, encoding: str) -> bytes:
 def _first_rows(text: bytes, separator: str, n: int = HEAD_ROWS) -> tuple[list[Row], list[int]]:
     """The first rows, and where in the text each ends."""
     rows: list[Row] = []
-    ends = []
-    last = None
-    lines = ((last := line)[0].decode() for line in _LINE.finditer(text))
+    ends, lengths = [], []
+
+    def lines() -> Iterator[str]:
+        for line in io.TextIOWrapper(io.BytesIO(text), "utf-8", newline=""):
+            lengths.append(len(line.encode()))
+            yield line
+
     try:
-        for row in islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), n):
+        for row in islice(csv.reader(lines(), delimiter=separator, skipinitialspace=True), n):
             rows.append(row)
-            ends.append(last.end() if last else 0)
+            ends.append(sum(lengths))
     except csv.Error:  # An overlong cell comes of the wrong separator or an unclosed quote.
         pass
     return rows, ends
@@ -173,30 +214,20 @@ def _regularity(text: bytes, separator: str) -> int:
 
 def _is_one_column(head: list[Row], separator: str) -> bool:
     """Whether the only commas are the decimal commas of a single column."""
-    lines = [",".join(row) for row in head if row]
+    lines = [",".join(row[:3]) for row in head if row]
     numbers = (re.fullmatch(r"-?\d+(,\d+)?(e[-+]?\d+)?|NA", line) for line in lines[1:])
     return separator == "," and bool(lines) and "," not in lines[0] and all(numbers)
 
 
 def _parse_with_arrow(file: Delimited) -> list[pa.Array] | None:
-    """The columns, or None if a row lacks `width` cells or Arrow may misread the quotes."""
-    if file.has_spaced_quotes():
-        return None
-    types = {str(j): pa.large_string() for j in range(file.width)}
-    table = file.parse(file.start, len(file.text), column_types=types)
-    # Fewer rows than lines: empty lines, line breaks in cells, or a quote that was never closed.
-    if table is None or (file.has('"') and table.num_rows < file.n_line_ends()):
-        return None
-    return [column.combine_chunks() for column in table.columns]
+    table = file.parse({str(j): pa.large_string() for j in range(file.width)})
+    return None if table is None else [column.combine_chunks() for column in table.columns]
 
 
 def _parse_by_row(file: Delimited) -> list[pa.Array]:
     """The columns, row by row, naming the line that does not fit."""
     path, separator, width = file.path, file.separator, file.width
-    body, lines_above = (
-        file.text[file.start :].decode(),
-        len(_LINE.findall(file.text[: file.start])),
-    )
+    body, lines_above = file.text[file.start :].decode(), len(file.text[: file.start].splitlines())
     # Spaces after a closing quote are harmless, but strict parsing would refuse them.
     body = re.sub(rf'" +(?={re.escape(separator)}|[\r\n]|\Z)', '"', body)
     lines = io.StringIO(body, newline="")
@@ -238,6 +269,6 @@ def _header_with_row_names(file: Delimited, cells: list[pa.Array]) -> list[str]:
 
 def unescaped(column: pa.Array) -> pa.Array:
     """Without the apostrophe that `write_table` puts before text that looks like a formula."""
-    if b"'" not in bytes(column.buffers()[2] or b""):
+    if not (text_bytes(column) == ord("'")).any():
         return column
     return pc.replace_substring_regex(column, f"^'({FORMULA_START})", r"\1")

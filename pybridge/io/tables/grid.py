@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from pybridge.core.errors import InputError, listing
 from pybridge.core.levels import is_number
@@ -33,6 +35,17 @@ def normalized(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def text_bytes(cells: pa.Array) -> NDArray[np.uint8]:
+    """The bytes that hold the text of the cells, and perhaps of others."""
+    return np.frombuffer(cells.buffers()[2] or b"", np.uint8)
+
+
+def stripped(cells: pa.Array) -> pa.Array:
+    """Without outer spaces. Most columns have only visible ASCII, which is quick to see."""
+    has_spaces = text_bytes(cells).view(np.int8).min(initial=127) <= ord(" ")
+    return pc.utf8_trim_whitespace(cells) if has_spaces else cells
+
+
 def n_filled(row: Row) -> int:
     return len(list(filter(str.strip, row)))
 
@@ -44,7 +57,7 @@ def is_any_number(cell: str) -> bool:
 
 def find_header(rows: Sequence[Row], path: Path) -> int:
     """The position of the header among the first rows: titles and notes above it fill few cells."""
-    used = [(i, n_filled(row)) for i, row in enumerate(rows[:HEAD_ROWS]) if n_filled(row)]
+    used = [(i, count) for i, count in enumerate(map(n_filled, rows[:HEAD_ROWS])) if count]
     if not used:
         raise InputError(f"{path} is empty. It needs a header, and rows under it.")
     if len(used) > 1 and _is_above_named_rows(rows[used[0][0]], rows[used[1][0]]):
@@ -58,8 +71,7 @@ def find_header(rows: Sequence[Row], path: Path) -> int:
         if above_row_names or (2 * count > widest and not set_apart and not above_names):
             break
     names = [cell.strip() for cell in rows[at] if cell.strip()]
-    numbers = [name for name in names if is_any_number(name)]
-    if numbers and (at != used[0][0] or len(numbers) == len(names)):
+    if (all if at == used[0][0] else any)(map(is_any_number, names)):
         raise InputError(
             f"{path} has no clear header: row {at + 1} holds numbers where names should be. Put a "
             "name above every column, in the first row."
@@ -98,7 +110,7 @@ def transposed(rows: Sequence[Row], width: int) -> list[pa.Array]:
 
 def make_grid(header: Row, cells: Sequence[pa.Array], separator: str | None, path: Path) -> Grid:
     """Name the columns, and leave out empty rows and the empty columns that have no name."""
-    cells = [pc.utf8_trim_whitespace(column) for column in cells]
+    cells = list(map(stripped, cells))
     names = [name.strip() for name in header] + [""] * (len(cells) - len(header))
     named: list[tuple[str, pa.Array]] = []
     for number, (name, column) in enumerate(zip(names, cells, strict=False), 1):

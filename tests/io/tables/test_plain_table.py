@@ -6,13 +6,28 @@ import pandas as pd
 import pytest
 
 import pybridge as pb
-from pybridge.io.tables import api, plain_table
+from pybridge.io.tables import api, delimited, plain_table, typed_blocks
 from pybridge.io.tables.delimited import open_delimited
 
 ODD = [
     *("", " ", "NA", " NA", "NAN", "N/A", "#DIV/0!", "007", "-01", " 05", "+5", "0x1F", "-0"),
     *("1e3", "inf", "1.0", "1,5", "1,234", "1.234", "1234567890123456", "−1.5", "<5", "TRUE"),
     *("2020-01-05", "08:00", "'-5", "e\u0301", "Total", "Note:", 'a"b', "a\nb", "(mg)"),
+    *(
+        ".",
+        " .",
+        "-",
+        "nan",
+        "-0.0",
+        "-007",
+        "a, b",
+        "a; b",
+        " x ",
+        "\u00a0",
+        "a\rb",
+        "\0",
+        "1 234",
+    ),
 ]
 
 
@@ -24,9 +39,10 @@ def awkward_text(rng):
         lambda: f"{rng.gauss(50, 30):.2f}".replace(".", mark),
         lambda: f"{rng.gauss(5, 1):.3f}".replace(".", mark),
         lambda: f"{rng.randint(0, 200):03}",
+        lambda: rng.choice([repr(rng.gauss(0, 1e-4)), "", "NULL"]).replace(".", mark),
         lambda: rng.choice(["a", "ward 01", "NA", ""]),
     ]
-    n, width = rng.choice([3, 20, 90]), rng.randint(1, 5)
+    n, width = rng.choice([3, 20, 90, 200]), rng.randint(1, 5)
     columns = [[kind() for _ in range(n)] for kind in rng.choices(kinds, k=width)]
     rows = [list(row) for row in zip(*columns, strict=True)]
     while rng.random() < 0.65:
@@ -46,15 +62,19 @@ def outcome(path):
         return str(error)
 
 
-@pytest.mark.parametrize("block_bytes", [150, plain_table.BLOCK_BYTES])
+@pytest.mark.parametrize("block_bytes", [150, typed_blocks.BLOCK_BYTES])
 def test_awkward_files_give_the_same_table_or_refusal(tmp_path, monkeypatch, block_bytes):
-    monkeypatch.setattr(plain_table, "BLOCK_BYTES", block_bytes)
-    monkeypatch.setattr(plain_table, "BLOCK_BYTES_PER_COLUMN", 1)
+    monkeypatch.setattr(typed_blocks, "BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr(typed_blocks, "BLOCK_BYTES_PER_COLUMN", 1)
+    monkeypatch.setattr(typed_blocks, "PIECE_BYTES", block_bytes // 4)
+    monkeypatch.setattr(typed_blocks.pa, "cpu_count", lambda: 2)
+    monkeypatch.setattr(delimited, "MIB", block_bytes)  # A longer file is not held whole.
+    monkeypatch.setattr(plain_table, "MIN_RUN", 2)
     rng, path = random.Random(block_bytes), tmp_path / "cohort.csv"
     for _ in range(150):
         path.write_bytes(awkward_text(rng).encode())
         with monkeypatch.context() as as_text:
-            as_text.setattr(api, "plain_columns", lambda *_: None)
+            as_text.setattr(api, "plain_table", lambda *_: None)
             expected = outcome(path)
         assert outcome(path) == expected, path.read_text()
 
@@ -69,6 +89,6 @@ def test_awkward_files_give_the_same_table_or_refusal(tmp_path, monkeypatch, blo
 )
 def test_usual_files_need_no_reading_as_text(tmp_path, text):
     (path := tmp_path / "cohort.csv").write_bytes(text.encode())
-    found = pd.DataFrame(plain_table.plain_columns(open_delimited(path, "utf-8"), None))
+    found = plain_table.plain_table(open_delimited(path, "utf-8"), None)
     expected = pd.DataFrame({"id": ["007", "012"], "age": [61, 47], "chol": [5.25, None]})
     pd.testing.assert_frame_equal(found, expected)
