@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast
 
 import typer
-from typer.core import TyperGroup
 
 # The commands by what people come to do, for `--help` and the manual.
 TASKS = {
@@ -26,23 +25,9 @@ TASKS = {
     "Check against R": "crosscheck agree r",
 }
 
-
-class _ByTask(TyperGroup):
-    """Lists the commands under their tasks, each with the whole first paragraph of its help."""
-
-    def format_commands(self, ctx: Any, formatter: Any) -> None:
-        width = max(map(len, self.commands))
-        for task, names in TASKS.items():
-            helps = {name: self.commands[name].help or "" for name in names.split()}
-            with formatter.section(task):
-                formatter.write_dl(
-                    [(name.ljust(width), text.split("\n\n")[0]) for name, text in helps.items()]
-                )
-
-
 app = typer.Typer(
-    cls=_ByTask,
     help="Validate, update and combine clinical prediction models, in Python or in R.\n\n"
+    "Try `pybridge demo` first. `pybridge COMMAND --help` describes a command.\n\n"
     "Exit codes: 0 done, 1 the backends disagree, 2 bad input, 130 stopped by Ctrl-C.",
     add_completion=False,
     no_args_is_help=True,
@@ -61,6 +46,13 @@ Seed = Annotated[int, typer.Option(help="The seed of all random draws.")]
 _MISSING = "Impute missing predictors, or use only the complete rows."
 MissingOption = Annotated[str, typer.Option(metavar="impute|complete", help=_MISSING)]
 Jobs = Annotated[int, typer.Option("--jobs", help="How many cores to use; -1 for all.")]
+KeepSmallCells = Annotated[
+    bool,
+    typer.Option(
+        "--keep-small-cells",
+        help="Save the model whole, with levels and event times of fewer than five patients.",
+    ),
+]
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -79,7 +71,8 @@ def _by_column(entries: list[str]) -> Any:
 
 
 def _option(kind: Any, metavar: str | None, text: str) -> Any:
-    return Annotated[kind | None, typer.Option(metavar=metavar, help=text, show_default=False)]
+    option = typer.Option(metavar=metavar, help=text, rich_help_panel="The cohort")
+    return Annotated[kind | None, option]
 
 
 def _repeated(metavar: str, text: str) -> Any:
@@ -95,7 +88,7 @@ _COHORT_OPTIONS = {
 _STUDY_OPTIONS = {
     "missing": _option(str, "impute|complete", f"{_MISSING} Default: impute."),
     "imputations": _option(int, "N", "How many times to impute. Default: 20."),
-    "seed": _option(int, "N", "The seed of all random draws. Default: 0."),
+    "seed": Annotated[int | None, typer.Option(help="The seed of all random draws. Default: 0.")],
     "cluster": _option(str, "COLUMN", "Each row's centre."),
     "patient": _option(str, "COLUMN", "Each row's patient, if patients have several rows."),
     "weights": _option(str, "COLUMN", "Each row's sampling weight."),

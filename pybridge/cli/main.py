@@ -17,6 +17,7 @@ from typing import Any
 
 from pybridge.core.encoding import SPELL_OUT
 from pybridge.core.errors import PybridgeError, is_interrupt, keep_warning
+from pybridge.core.terminal import for_terminal
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
@@ -25,15 +26,21 @@ def load_app() -> Any:
     """The application, with every command registered."""
     from pybridge.cli import commands
     from pybridge.cli.app import app
+    from pybridge.cli.help import lay_out
 
     for module in pkgutil.iter_modules(commands.__path__):
         importlib.import_module(f"{commands.__name__}.{module.name}")
+    lay_out(app)
     return app
+
+
+def _tell(message: str) -> None:
+    print(for_terminal(message, sys.stderr), file=sys.stderr)
 
 
 def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:
     keep_warning(str(message))  # A library's warning does not keep itself.
-    print(f"Warning: {message}", file=sys.stderr)
+    _tell(f"Warning: {message}")
 
 
 @contextmanager
@@ -63,7 +70,7 @@ def _stop_on_interrupt() -> Iterator[None]:
     except BaseException as error:
         if not pressed and not is_interrupt(error):
             raise
-        print("Stopped.", file=sys.stderr)
+        _tell("Stopped.")
         sys.exit(INTERRUPTED)
     finally:
         sys.unraisablehook = earlier_hook
@@ -80,8 +87,8 @@ def main(arguments: list[str] | None = None) -> None:
             warnings.showwarning = _show_warning
             load_app()(arguments, prog_name="pybridge")
     except (PybridgeError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        _tell(f"Error: {error}")
         sys.exit(BAD_INPUT)
     except MemoryError:
-        print("Error: There is not enough memory. Use fewer rows or columns.", file=sys.stderr)
+        _tell("Error: There is not enough memory. Use fewer rows or columns.")
         sys.exit(BAD_INPUT)

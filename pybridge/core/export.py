@@ -39,10 +39,11 @@ def write_figures(result: Any, folder: PathLike, kind: str) -> list[Path]:
     folder, files = Path(folder).expanduser(), {}
     require_folder_name(folder)
     for number, (caption, draw) in enumerate(result.figures().items(), 1):
-        name = "-".join(re.findall(r"[^\W_]+", caption.partition(". ")[0].lower()))[:50]
+        name = "-".join(re.findall(r"[^\W_]+", re.split("[.;,(]", caption)[0].lower()))[:50]
         files[folder / f"figure-{number}-{name}.{kind}"] = render(draw, kind)[0]
     try:
-        folder.mkdir(exist_ok=True)
+        if files:
+            folder.mkdir(exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot create the folder {folder}: {error.strerror}.") from error
     for path, content in files.items():
@@ -61,13 +62,25 @@ def require_excel_name(path: PathLike) -> None:
         raise InputError(f"Tables go in an Excel file: end its name in .xlsx, unlike {path}.")
 
 
+def equations(result: Any) -> list[tuple[str, list[str]]]:
+    """A heading and lines for the model that the analysis made, or else those it examined."""
+    made, horizon = getattr(result, "model", None), getattr(result, "horizon", None)
+    return [
+        (
+            "Model equation" + f": {model.name}" * bool(model.name),
+            model.for_paper(result._levels, horizon),
+        )
+        for model in (getattr(result, "models", ()) if made is None else [made])
+    ]
+
+
 def write_tables(result: Any, path: PathLike) -> Path:
     """A sheet with the text of the report, its tables, and then the numbers with every digit."""
     from pybridge.core.workbook import write_book
 
     require_excel_name(path)
     text = [result.headline(), result.methods_paragraph(), *result.footnotes()]
-    text += [f"{heading}: {' '.join(lines)}" for heading, lines in result._equations()]
+    text += [f"{heading}: {' '.join(lines)}" for heading, lines in equations(result)]
     tables = {"Summary": pd.DataFrame({result.title: list(filter(None, text))})}
     tables |= result.paper_tables()
     tables |= {f"Unrounded: {caption}": table for caption, table in result.tables().items()}

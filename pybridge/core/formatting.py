@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-SHOWN_ROWS = 100
+# Of a table: in a glance at it, and in a summary or report.
+SHOWN_ROWS, MAX_ROWS = 100, 2_000
 
 
 def has_labels(table: pd.DataFrame) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from pybridge.core.errors import InputError
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
@@ -20,6 +22,8 @@ def colour(number: int) -> str:
 
 def axes(ax: Any = None, size: tuple[float, float] = (5.5, 4.2)) -> Any:
     """`ax` itself, or the Axes of a new figure."""
+    if isinstance(ax, str):
+        raise InputError(f"A plot's first argument is the Axes to draw on. Write kind={ax!r}.")
     return panels(1, 1, size)[0, 0] if ax is None else ax
 
 

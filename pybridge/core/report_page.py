@@ -1,6 +1,7 @@
-"""Any result as one offline HTML page."""
+"""Any result as HTML: one offline page, or a notebook's output."""
 
 import base64
+import html
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,11 @@ from typing import Any
 import pandas as pd
 
 from pybridge.core.errors import InputError
-from pybridge.core.export import render
+from pybridge.core.export import equations, render
 from pybridge.core.files import PathLike, write_text
-from pybridge.core.formatting import blocks, show
+from pybridge.core.formatting import MAX_ROWS, blocks, show
 from pybridge.core.wording import readable
 
-MAX_ROWS = 2_000
 # The characters that fit across a printed page.
 MAX_WIDTH = 124
 DOTS_PER_INCH = 192
@@ -31,13 +31,23 @@ def write_page(result: Any, path: PathLike, check: Any = None) -> Path:
         result=result,
         check=check,
         notes=[line for line in result.footnotes() if line not in elsewhere],
-        equations=result._equations(),
+        equations=equations(result),
         figures={caption: _picture(draw) for caption, draw in result.figures().items()},
         table=_table,
         readable=readable,
     )
     write_text(path, page)
     return Path(path)
+
+
+def notebook_html(result: Any) -> str:
+    tables = [
+        f"<p><b>{html.escape(caption)}</b></p>{show(table, as_html=True)}"
+        for caption, table in result.tables().items()
+    ]
+    notes = "<br>".join(html.escape(line) for line in result.footnotes())
+    head = f"<h4>{html.escape(result.title)}</h4><p>{html.escape(result.headline())}</p>"
+    return f"<div>{head}{''.join(tables)}<p><small>{notes}</small></p></div>"
 
 
 def require_html_name(path: PathLike) -> None:

@@ -1,6 +1,5 @@
 """What every result has: tables, a summary in words, figures, and a record of what made it."""
 
-import html
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field, replace
@@ -13,24 +12,14 @@ from pybridge.core import disclosure
 from pybridge.core.encoding import printable
 from pybridge.core.export import FigureFormat, write_figures, write_tables
 from pybridge.core.files import PathLike
-from pybridge.core.formatting import show, to_builtins
-from pybridge.core.report_page import MAX_ROWS, write_page
+from pybridge.core.formatting import to_builtins
+from pybridge.core.provenance import Provenance
+from pybridge.core.report_page import notebook_html, write_page
 from pybridge.core.rows import Rows
-from pybridge.core.screen import MAX_LINES, height, one_screen
+from pybridge.core.screen import MAX_LINES, height, one_screen, whole_text
+from pybridge.core.terminal import for_terminal
 from pybridge.core.types import Backend
 from pybridge.core.wording import readable
-
-
-@dataclass(frozen=True)
-class Provenance:
-    """The backend that computed a result, and the versions of the packages that it used."""
-
-    backend: str
-    versions: dict[str, str]
-
-    def __str__(self) -> str:
-        versions = ", ".join(f"{name} {version}" for name, version in self.versions.items())
-        return f"Backend: {self.backend} ({versions})."
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True, eq_default=False)
@@ -149,17 +138,6 @@ class Result(ABC):
         """
         return ""
 
-    def _equations(self) -> list[tuple[str, list[str]]]:
-        """A heading and lines for the model that the analysis made, or else those it examined."""
-        made, horizon = getattr(self, "model", None), getattr(self, "horizon", None)
-        return [
-            (
-                "Model equation" + f": {model.name}" * bool(model.name),
-                model.for_paper(self._levels, horizon),
-            )
-            for model in (getattr(self, "models", ()) if made is None else [made])
-        ]
-
     @property
     def _levels(self) -> dict[str, list[str]]:
         """The levels of the data's categories that may be named."""
@@ -246,11 +224,7 @@ class Result(ABC):
         str
             The headline, the tables and the footnotes.
         """
-        tables = [
-            f"{caption}\n{show(rows, most=MAX_ROWS)}" for caption, rows in self.tables().items()
-        ]
-        head = f"{self.title}\n{self.headline()}"
-        return "\n\n".join([head, *tables, "\n".join(self.footnotes())])
+        return whole_text(f"{self.title}\n{self.headline()}", self.tables(), self.footnotes())
 
     def brief(self) -> str:
         """Give one screen of text, as printing and the command line do.
@@ -339,16 +313,10 @@ class Result(ABC):
         return write_tables(self._for_report(), path)
 
     def __repr__(self) -> str:
-        return printable(self.brief())
+        return for_terminal(printable(self.brief()))
 
     def _repr_html_(self) -> str:
-        tables = [
-            f"<p><b>{html.escape(caption)}</b></p>{show(table, as_html=True)}"
-            for caption, table in self.tables().items()
-        ]
-        notes = "<br>".join(html.escape(line) for line in self.footnotes())
-        head = f"<h4>{html.escape(self.title)}</h4><p>{html.escape(self.headline())}</p>"
-        return f"<div>{head}{''.join(tables)}<p><small>{notes}</small></p></div>"
+        return notebook_html(self)
 
 
 class Withheld(Result):

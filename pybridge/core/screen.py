@@ -1,11 +1,11 @@
-"""A result on one screen of a terminal."""
+"""A result as text: all of it, or one screen."""
 
 import math
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from pybridge.core.formatting import show
+from pybridge.core.formatting import MAX_ROWS, show
 
 MAX_LINES, MAX_COLUMNS = 40, 100
 MIN_ROWS = 10
@@ -15,6 +15,11 @@ MORE = "For everything, use .summary() (--full) or .report() (--report)."
 def height(text: str) -> int:
     """The lines that the text takes on a screen, where long ones wrap."""
     return sum(math.ceil(len(line) / MAX_COLUMNS) or 1 for line in text.splitlines())
+
+
+def whole_text(head: str, tables: Mapping[str, pd.DataFrame], footnotes: Sequence[str]) -> str:
+    shown = [f"{caption}\n{show(table, most=MAX_ROWS)}" for caption, table in tables.items()]
+    return "\n\n".join([head, *shown, "\n".join(footnotes)])
 
 
 def one_screen(head: str, tables: Mapping[str, pd.DataFrame], footnotes: Sequence[str]) -> str:

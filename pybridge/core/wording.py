@@ -90,6 +90,10 @@ def decimals_for(width: float, least: int = 2) -> int:
     return min(max(least, math.ceil(-math.log10(width / 2))), MAX_DECIMALS)
 
 
+def _least_decimals(measure: Any) -> int:
+    return 3 if str(measure).startswith(_FINE) else 2
+
+
 def span(lower: float, upper: float, decimals: int = 2) -> str:
     if math.isnan(lower) or math.isnan(upper):
         return ""
@@ -98,7 +102,7 @@ def span(lower: float, upper: float, decimals: int = 2) -> str:
 
 def with_limits(estimate: float, lower: float, upper: float, measure: Any = "") -> str:
     """Text such as "0.71 (0.68 to 0.74)", with more decimals where the interval is narrow."""
-    least = 3 if str(measure).startswith(_FINE) else 2
+    least = _least_decimals(measure)
     decimals = decimals_for(abs(estimate) / 5 if math.isnan(lower) else upper - lower, least)
     if not math.isnan(lower):  # Small numbers keep two significant digits.
         decimals = decimals_for(max(abs(lower), abs(upper)) / 5, decimals)
@@ -140,9 +144,10 @@ def readable(table: pd.DataFrame, level: float = 0.95) -> pd.DataFrame:
                 for (value, lower, upper), measure in zip(rows, measures, strict=True)
             ]
         elif name == "prediction_lower":
-            ends = zip(values, table["prediction_upper"], strict=True)
+            ends = zip(values, table["prediction_upper"], measures, strict=True)
             columns[f"{percent} prediction interval"] = [
-                span(lower, upper, decimals_for(upper - lower)) for lower, upper in ends
+                span(lower, upper, decimals_for(upper - lower, _least_decimals(measure)))
+                for lower, upper, measure in ends
             ]
         elif name in ("p_value", "p_holm"):
             columns[heading] = list(map(p_value, values.astype(float)))

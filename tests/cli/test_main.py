@@ -1,6 +1,7 @@
 """The list of commands, Ctrl-C and narrow encodings."""
 
 import io
+import re
 import signal
 import sys
 import time
@@ -39,6 +40,31 @@ def test_help_lists_every_command_under_a_task_with_its_whole_description(cli):
     shown = "".join(cli("--help").out.split())
     for name, command in commands.items():
         assert name + "".join(command.help.split("\n\n")[0].split()) in shown
+
+
+def test_help_fits_80_columns_and_speaks_plainly(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    for path in command_paths(typer.main.get_command(load_app())):
+        shown = cli(*path, "--help").out
+        assert max(map(len, shown.splitlines())) <= 80, path
+        assert not re.search(r"[a-z]\.\.\.$|<\w+[>|\[]|[{}]|\.{4}", shown, re.MULTILINE), path
+
+
+def test_a_commands_help_has_its_options_by_subject(cli):
+    usage, _, arguments, own, cohort, output, _ = cli("update", "--help").out.split("\n\n")
+    assert usage.endswith("update MODELS DATA --outcome COLUMN [OPTIONS]")
+    assert "DATA" in arguments and "--method" in own and "--cluster" in cohort and "--out" in output
+
+
+def test_a_terminal_gets_sentences_wrapped_between_words_and_tables_whole(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "30")
+    result = pb.roc([0, 0, 1, 0, 1, 1], [1, 2, 3, 4, 5, 6])
+    plain = repr(result)
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    lines = repr(result).splitlines()
+    assert " ".join(lines).split() == plain.split() and len(lines) > len(plain.splitlines())
+    assert all(line in plain.splitlines() for line in lines if len(line) > 30)
+    assert result.headline() not in lines
 
 
 def test_what_an_encoding_lacks_is_spelled_out(monkeypatch, tmp_path):

@@ -1,54 +1,24 @@
 """pybridge aggregate"""
 
-from collections.abc import Callable
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import pybridge as pb
 from pybridge.cli.analysis import Analysis, analysis
-from pybridge.cli.app import Data, Event, Models, Outcome, Seed, study_options
-from pybridge.fitting.strategies import AggregateMethod, fits_once
-
-Components = Annotated[
-    str | None, typer.Option(metavar="N|aic|cv", help="How many components. Default: aic.")
-]
-PStop = Annotated[
-    float | None,
-    typer.Option(metavar="P", help="Stop PLS once no column has a p-value under this."),
-]
-Sparse = Annotated[
-    bool, typer.Option("--sparse", help="In PLS, give no weight to what is not significant.")
-]
-Folds = Annotated[
-    str, typer.Option(metavar="N|COLUMN", help="How many folds, or a column that labels them.")
-]
-Add = Annotated[
-    list[str] | None, typer.Option(metavar="TERM", help="A new predictor. Repeat it for each.")
-]
-Resamples = Annotated[
-    int | None,
-    typer.Option(metavar="N", help="Correct the performance for optimism, in N bootstrap samples."),
-]
-
-
-def corrected(fit: Callable[..., Any], n_boot: int | None) -> Callable[..., Any]:
-    """The fit, shown with its internal validation if that was asked for."""
-
-    def run(**options: Any) -> Any:
-        result = fit(**options)
-        return result._with_validation(result.internal_validation(n_boot, result.seed or 0))
-
-    fits_once.set(n_boot is None)
-    return fit if n_boot is None else run
-
-
-def number_or_word(text: str | None, kind: type = int) -> Any:
-    try:
-        return text and kind(text)
-    except ValueError:
-        return text
+from pybridge.cli.app import Data, Event, KeepSmallCells, Models, Outcome, Seed, study_options
+from pybridge.cli.fitting import (
+    Add,
+    Components,
+    Folds,
+    PStop,
+    Resamples,
+    Sparse,
+    fitted,
+    number_or_word,
+)
+from pybridge.fitting.strategies import AggregateMethod
 
 
 @analysis("aggregate", out="Write the combined model.")
@@ -69,6 +39,7 @@ def aggregate(
     seed: Seed = 0,
     event: Event = None,
     n_boot: Resamples = None,
+    keep_small_cells: KeepSmallCells = False,
 ) -> Analysis:
     """Combine published models, with weights fitted to local outcomes."""
     inputs = pb.read_models(models), pb.read_data(data), outcome, method
@@ -77,4 +48,4 @@ def aggregate(
         pb.aggregate, *inputs, **tuning, add=add,
         nonnegative=nonnegative, p_stop=p_stop, sparse=sparse, seed=seed, event=event,
     )  # fmt: skip
-    return Analysis(corrected(fit, n_boot))
+    return fitted(fit, keep_small_cells, n_boot)

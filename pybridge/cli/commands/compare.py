@@ -7,7 +7,8 @@ import typer
 
 import pybridge as pb
 from pybridge.cli.analysis import Analysis, analysis
-from pybridge.cli.app import Data, Event, Jobs, Models, Outcome, Seed, study_options
+from pybridge.cli.app import Data, Event, Jobs, KeepSmallCells, Models, Outcome, Seed, study_options
+from pybridge.cli.fitting import saving
 from pybridge.fitting.strategies import BY_NAME, Rule, StrategyName
 
 
@@ -33,12 +34,12 @@ def compare(
     seed: Seed = 0,
     event: Event = None,
     jobs: Jobs = -1,
+    keep_small_cells: KeepSmallCells = False,
 ) -> Analysis:
     """Cross-validate updating, aggregation and redevelopment, and say which is best."""
-    return Analysis(
-        partial(
-            pb.compare, pb.read_models(models), pb.read_data(data), outcome,
-            strategies=cast(list[StrategyName], strategy) or None, folds=folds, repeats=repeats,
-            rule=rule, seed=seed, event=event, n_jobs=jobs,
-        )
+    run = partial(
+        pb.compare, pb.read_models(models), pb.read_data(data), outcome,
+        strategies=cast(list[StrategyName], strategy) or None, folds=folds, repeats=repeats,
+        rule=rule, seed=seed, event=event, n_jobs=jobs,
     )  # fmt: skip
+    return saving(run, keep_small_cells)

@@ -8,6 +8,7 @@ import typer
 import pybridge as pb
 from pybridge.cli.analysis import check_outputs, hashes_of, print_json
 from pybridge.cli.app import Seed, app
+from pybridge.core.terminal import for_terminal
 
 
 @app.command()
@@ -17,7 +18,11 @@ def crosscheck(
     ] = None,
     data: Annotated[Path | None, typer.Argument(metavar="[DATA]", help="Local patients.")] = None,
     method: Annotated[
-        str | None, typer.Option(help="With files: the method of synthesis. With --all: a prefix.")
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="With files: the method of synthesis. With --all: how a name begins.",
+        ),
     ] = None,
     everything: Annotated[
         bool, typer.Option("--all", help="Every method, on simulated problems (the default).")
@@ -38,9 +43,13 @@ def crosscheck(
     On every method (--all), on the synthesis of your own MODELS and DATA, or against the script
     of Yoneoka et al. Any other command compares its own result with --backend both.
     """
+    from pybridge.core.report_page import require_html_name
+
     if everything + (models is not None) + (authors_script is not None) > 1:
         raise pb.InputError("Give one of --all, MODELS DATA and --authors-script.")
     check_outputs([out, report], filter(None, [models, data, authors_script]))
+    if report:
+        require_html_name(report)
     check: Any
     if authors_script:
         from pybridge.synthesis.authors_script import check_authors_script
@@ -66,5 +75,7 @@ def deliver(check: Any, table: Any, out: Path | None, report: Path | None, as_js
     if as_json:
         print_json(check.to_dict())
     else:
-        typer.echo(check.summary())
+        typer.echo(for_terminal(check.summary()))
+    for path in filter(None, (out, report)):
+        typer.echo(f"Wrote {path}", err=True)
     raise typer.Exit(0 if check.ok else 1)

@@ -7,7 +7,7 @@ import typer
 
 import pybridge as pb
 from pybridge.cli.analysis import check_outputs
-from pybridge.cli.app import Models, app
+from pybridge.cli.app import KeepSmallCells, Models, app
 
 
 @app.command()
@@ -17,7 +17,7 @@ def export(
         Path | None,
         typer.Option(
             metavar="FILE",
-            help="Ending in .json, in .csv, .tsv or .xlsx (a long table), or in .R (a function). "
+            help="Write .json, a long table (.csv, .tsv or .xlsx) or an R function (.R). "
             "Without it, the models are shown as they were read.",
         ),
     ] = None,
@@ -37,6 +37,7 @@ def export(
         Path | None,
         typer.Option(metavar="FILE", help="With --wide: write a survival model's baseline hazard."),
     ] = None,
+    keep_small_cells: KeepSmallCells = False,
 ) -> None:
     """Show models, or convert them: to JSON, to a table, for predRupdate, or to an R function."""
     if (
@@ -56,8 +57,11 @@ def export(
         from pybridge.io.models.api import as_stored
         from pybridge.io.models.export import write_for_predrupdate
 
-        write_for_predrupdate(as_stored(found), out, hazard_out, (pb.read_data(data), data_out))
+        stored = as_stored(found, keep_small_cells)
+        write_for_predrupdate(stored, out, hazard_out, (pb.read_data(data), data_out))
     else:
-        pb.write_models(found, out, wide=wide, hazard_path=hazard_out)
+        pb.write_models(
+            found, out, wide=wide, hazard_path=hazard_out, keep_small_cells=keep_small_cells
+        )
     for path in filter(None, (out, data_out, hazard_out)):
         typer.echo(f"Wrote {path}", err=True)

@@ -1,6 +1,7 @@
 """pybridge r install | status | exec"""
 
 import shutil
+import signal
 import subprocess
 import sys
 from typing import Annotated
@@ -76,4 +77,10 @@ def execute(command: Annotated[list[str], typer.Argument(metavar="PROGRAM ARGS..
     program = shutil.which(command[0], path=variables.get("PATH"))
     if program is None:
         raise pb.InputError(f"The R environment has no program {command[0]!r}. Try R or Rscript.")
-    raise typer.Exit(subprocess.call([program, *command[1:]], env=variables))
+    # Ctrl-C is for the program: it stops R's work, and must not end R's session.
+    earlier = signal.signal(signal.SIGINT, lambda *_: None)
+    try:
+        code = subprocess.call([program, *command[1:]], env=variables)
+    finally:
+        signal.signal(signal.SIGINT, earlier)
+    raise typer.Exit(code if code >= 0 else 128 - code)

@@ -7,14 +7,14 @@ import typer
 
 import pybridge as pb
 from pybridge.cli.analysis import Analysis, analysis
-from pybridge.cli.app import Data, Event, Outcome, Seed, study_options
-from pybridge.cli.commands.aggregate import (
+from pybridge.cli.app import Data, Event, KeepSmallCells, Outcome, Seed, study_options
+from pybridge.cli.fitting import (
     Components,
     Folds,
     PStop,
     Resamples,
     Sparse,
-    corrected,
+    fitted,
     number_or_word,
 )
 from pybridge.fitting.strategies import RedevelopMethod
@@ -45,6 +45,7 @@ def redevelop(
     seed: Seed = 0,
     event: Event = None,
     n_boot: Resamples = None,
+    keep_small_cells: KeepSmallCells = False,
 ) -> Analysis:
     """Develop a new model from local data alone."""
     tuning = {"n_components": number_or_word(n_components), "folds": number_or_word(folds)}
@@ -53,4 +54,4 @@ def redevelop(
         penalty=number_or_word(penalty, float), l1_ratio=l1_ratio,
         p_stop=p_stop, sparse=sparse, seed=seed, event=event,
     )  # fmt: skip
-    return Analysis(corrected(fit, n_boot))
+    return fitted(fit, keep_small_cells, n_boot)

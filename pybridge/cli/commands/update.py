@@ -7,8 +7,8 @@ import typer
 
 import pybridge as pb
 from pybridge.cli.analysis import Analysis, analysis
-from pybridge.cli.app import Data, Event, Models, Outcome, study_options
-from pybridge.cli.commands.aggregate import Add, Resamples, corrected
+from pybridge.cli.app import Data, Event, KeepSmallCells, Models, Outcome, study_options
+from pybridge.cli.fitting import Add, Resamples, fitted
 from pybridge.fitting.strategies import UpdateMethod
 
 
@@ -25,6 +25,7 @@ def update(
     ] = None,
     event: Event = None,
     n_boot: Resamples = None,
+    keep_small_cells: KeepSmallCells = False,
 ) -> Analysis:
     """Update one published model with local outcomes."""
     from pybridge.core.options import one_of
@@ -33,4 +34,4 @@ def update(
     named = {str(member.name): member for member in as_models(pb.read_models(models))}
     chosen = named if model is None else named[one_of("--model", model, named)]
     fit = partial(pb.update, chosen, pb.read_data(data), outcome, method, add=add, event=event)
-    return Analysis(corrected(fit, n_boot))
+    return fitted(fit, keep_small_cells, n_boot)
