@@ -2,6 +2,7 @@
 
 import math
 import unicodedata
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,12 @@ def level_key(value: Any) -> str:
     >>> [level_key(value) for value in (1.0, "01", "−1.50", "Yes ", True)]
     ['1', '1', '-1.5', 'yes', 'true']
     """
-    text = unicodedata.normalize("NFC", str(value)).strip().casefold()
+    return _key(str(value))
+
+
+@lru_cache(maxsize=4096)
+def _key(text: str) -> str:
+    text = unicodedata.normalize("NFC", text).strip().casefold()
     number = parse_number(text)
     if number is None or math.isinf(number):
         return text

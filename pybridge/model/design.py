@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pybridge.core.disclosure import MIN_CELL_SIZE
 from pybridge.core.errors import InputError
@@ -22,6 +23,7 @@ from pybridge.model.terms.parser import check_limits, level_term, quoted
 from pybridge.model.ties import keep_ties
 
 _FACTOR = re.compile(r"(?:factor|as\.factor|C)\(\s*`?(.+?)`?\s*\)")
+BLOCK = 2**16  # So many products stay in the processor's cache until they are added.
 LevelPairs = tuple[tuple[str, tuple[str, ...]], ...]
 
 
@@ -39,7 +41,7 @@ class Design:
         its first, named as in R unless that name could mean something else. Categories are text,
         labelled codes, columns with stated levels, and `factor(x)`."""
         table = Table(as_frame(data))
-        dtypes = dict(zip(table.frame.columns, table.frame.dtypes.tolist(), strict=True))
+        dtypes = dict(zip(table.frame.columns.tolist(), table.frame.dtypes.tolist(), strict=True))
         terms, levels = [], {}
         for name in map(str, predictors):
             check_limits(name)
@@ -62,11 +64,16 @@ class Design:
         return cls(tuple(dict.fromkeys(terms)), tuple(levels.items()))
 
     def bind(self, table: Table) -> Binding:
-        return Binding(table, self.terms, dict(self.levels), self.zeros)
+        if (binding := table.bindings.get(self)) is None:
+            binding = Binding(table, self.terms, dict(self.levels), self.zeros)
+            table.bindings[self] = binding
+        return binding
 
-    def is_plain(self, frame: pd.DataFrame) -> bool:
+    def is_plain(self, data: pd.DataFrame | Table) -> bool:
         """Whether every term is exactly the name of one column, so that nothing need be parsed."""
-        labels = frame.columns
+        if isinstance(data, Table):
+            return data.labels.issuperset(self.terms)
+        labels = data.columns
         return labels.is_unique and all(map(labels.__contains__, self.terms))
 
     def lacking(self, data: Any) -> list[str]:
@@ -85,24 +92,28 @@ class Design:
         levels = tuple(pair for pair in self.levels if pair[0].strip().casefold() in text)
         return Design(tuple(terms), levels)
 
-    def _values(self, table: Table) -> Iterable[Floats]:
+    def values(self, table: Table) -> Iterable[NDArray[Any]]:
+        """The values of each term in turn. Integers may stay integers."""
         if self in table.terms:
             return table.terms[self].values()
-        if not self.is_plain(table.frame):
+        if not self.is_plain(table):
             return self.bind(table).columns()
-        table.prefetch(len(self.terms))
-        return map(table.numbers, self.terms)
+        table.prefetch(self.terms)
+        return map(table.stored, self.terms)
 
     def columns(self, data: Any) -> dict[str, Floats]:
         """The values of each term, NaN where missing. Long float columns are not copied."""
         table = as_table(data)
-        table.terms[self] = dict(zip(self.terms, self._values(table), strict=True))
-        return table.terms[self]
+        if self not in table.terms:
+            table.prefetch(self.terms if (is_plain := self.is_plain(table)) else ())
+            values = map(table.numbers, self.terms) if is_plain else self.values(table)
+            table.terms[self] = dict(zip(self.terms, values, strict=True))
+        return dict(table.terms[self])
 
     def combine(self, data: Any, coef: Floats) -> Floats:
         """The sum of coefficient × term for every row."""
         table = as_table(data)
-        return weighted_sum(self._values(table), coef, len(table.frame))
+        return weighted_sum(self.values(table), coef, len(table.frame))
 
 
 def as_table(data: Any) -> Table:
@@ -111,9 +122,14 @@ def as_table(data: Any) -> Table:
 
 def weighted_sum(columns: Iterable[Floats], coef: Floats, n_rows: int) -> Floats:
     """The sum of coefficient × column. BLAS may skip a zero coefficient, and with it a NaN."""
-    total, part = np.zeros(n_rows), np.empty(n_rows)
+    total, part = np.zeros(n_rows), np.empty(min(n_rows, BLOCK))
     for values, b in zip(columns, coef, strict=True):
-        total += np.multiply(values, b, out=part)
+        if n_rows <= BLOCK:
+            total += np.multiply(values, b, out=part)
+            continue
+        for start in range(0, n_rows, BLOCK):
+            block = values[start : start + BLOCK]
+            total[start : start + BLOCK] += np.multiply(block, b, out=part[: len(block)])
     return keep_ties(total, coef)
 
 

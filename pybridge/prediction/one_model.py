@@ -13,7 +13,7 @@ from pybridge.model.model import Model
 from pybridge.model.terms.binding import Table
 from pybridge.model.ties import tie_rounding
 from pybridge.prediction.kernel import FILL_TERMS, PREDICT, SURVIVAL_RISK
-from pybridge.sample.in_r import linear_predictor, term_columns
+from pybridge.sample.in_r import linear_predictor, term_columns, term_values
 from pybridge.sample.sample import count_rows
 
 
@@ -34,7 +34,7 @@ def predictions(
         coef, steps = equation.per_term("coef"), equation.steps
         output = PREDICT(
             backend,
-            columns=filled or list(term_columns(equation.own_design, rows, backend).values()),
+            columns=filled or term_values(equation.own_design, rows, backend),
             coef=coef,
             n_rows=len(rows.frame),
             intercept=equation.intercept or 0.0,

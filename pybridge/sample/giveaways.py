@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pybridge.core.errors import InputError, listing
-from pybridge.core.numbers import parse_numbers
+from pybridge.core.numbers import parse_numbers, widened
 from pybridge.core.types import Floats
 from pybridge.model.cohort_checks.ways_out import declarations, way_out
 from pybridge.stats.auc import auc
@@ -34,22 +34,25 @@ def refuse_giveaways(frame: pd.DataFrame, labels: Sequence[Any], y: Floats) -> N
 
 
 def _gives_away(column: pd.Series, rows: Any, y: Floats) -> bool:
-    # A cause of death is recorded only for those who died, and imputing it would hide that.
-    filled = [column.notna().to_numpy()[rows[y == value]] for value in (0, 1)]
-    if min(map(len, filled)) >= MIN_PER_CLASS and np.ptp(list(map(np.mean, filled))) > MAX_GAP:
-        return True
     if column.dtype.kind in "fiub":
-        x = column.to_numpy(dtype=np.float64, na_value=np.nan)[rows]
-    elif column.dtype.kind != "O":
-        return False
+        x = widened(column.values[rows])
+        is_filled = x == x
     else:
+        is_filled = column.iloc[rows].notna().to_numpy()
+    # A cause of death is recorded only for those who died, and imputing it would hide that.
+    n_others = len(y) - np.count_nonzero(y)
+    has_gaps = min(n_others, len(y) - n_others) >= MIN_PER_CLASS and not is_filled.all()
+    if has_gaps and abs(is_filled[:n_others].mean() - is_filled[n_others:].mean()) > MAX_GAP:
+        return True
+    if column.dtype.kind not in "fiubO":
+        return False
+    if column.dtype.kind == "O":
         codes, found = pd.factorize(column.iloc[rows])
         if len(found) > len(rows) / 10:
             x = np.append(parse_numbers(found.astype(object)), np.nan)[codes]
         else:  # A category's score is the share of events in each level.
             shares = np.bincount(codes + 1, y) / np.bincount(codes + 1).clip(min=1)
             x = np.where(codes < 0, np.nan, shares[codes + 1])
-    n_others = len(y) - np.count_nonzero(y)
     others, events = np.sort(x[:n_others]), np.sort(x[n_others:])
     others, events = (each[: each.searchsorted(np.nan)] for each in (others, events))
     if min(len(others), len(events)) < MIN_PER_CLASS:

@@ -26,9 +26,16 @@ REWRITING_TOLERANCE = 1e-9
 
 def term_columns(design: Design, table: Table, backend: Backend | None) -> dict[str, Floats]:
     columns = design.columns(table)
-    if resolve_backend(backend) == "python" or design.is_plain(table.frame):
+    if resolve_backend(backend) == "python" or design.is_plain(table):
         return columns
     return columns | computed_in_r(design.bind(table))
+
+
+def term_values(design: Design, table: Table, backend: Backend | None) -> list[Floats]:
+    """`term_columns` for a sum, which needs no copy of a column of integers."""
+    if design.is_plain(table):
+        return list(design.values(table))
+    return list(term_columns(design, table, backend).values())
 
 
 def linear_predictor(model: Model, table: Table, backend: Backend | None) -> Floats:

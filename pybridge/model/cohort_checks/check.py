@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
 from typing import Any, Protocol
 
 import numpy as np
@@ -43,7 +42,8 @@ class Published(Protocol):
     @property
     def baseline(self) -> Any: ...
     def per_term(self, key: str) -> Floats: ...
-    def __hash__(self) -> int: ...
+    @property
+    def _by_term(self) -> Mapping[str, Mapping[str, float]]: ...
 
 
 def check_cohort(
@@ -68,7 +68,7 @@ def check_cohort(
     added = [Reading.of(design, check.table)] if design and not terms >= {*design.terms} else []
     # In this order, because a missing code would also look like another coding or unit.
     _refuse(found for reading in readings + added for found in check.codes(reading))
-    pairs = list(zip(models, readings, strict=False))
+    pairs = list(zip(models, readings, map(_study_moments, models), strict=False))
     _refuse(found for pair in pairs for found in check.codings(*pair))
     if check_units is not False:
         switch = (
@@ -107,6 +107,7 @@ def _refuse(findings: Iterable[tuple[Any, str]], *closing: str) -> None:
         raise InputError(" ".join([*list(first.values())[:MAX_FINDINGS], *more, *closing]))
 
 
+Study = dict[str, units.Moments]
 Findings = Iterator[tuple[Any, str]]
 
 
@@ -118,10 +119,10 @@ class _Check:
 
     def codes(self, reading: Reading) -> Findings:
         labels = dict.fromkeys(label for read in reading.columns.values() for label in read)
-        self.table.prefetch(len(labels))
+        self.table.prefetch(labels)
         for label in labels:
             if label not in self.spreads:
-                self.spreads[label] = Spread(self.table.numbers(label))
+                self.spreads[label] = Spread(self.table.stored(label))
                 self._codes[label] = {} if label in self.accepted else self._count_codes(label)
             if not self._codes[label]:
                 continue
@@ -145,6 +146,7 @@ class _Check:
         labels = value_labels(self.table.frame, label) if self.table.frame.attrs else {}
         if labels or missing_codes.may_have_codes(spread):
             values, counts = np.unique(spread.values[~np.isnan(spread.values)], return_counts=True)
+            values = values.astype(np.float64)
             is_code = missing_codes.find_codes(values, counts, labels)
             found = dict(zip(map(spelling, values[is_code]), counts[is_code].tolist(), strict=True))
             if found:
@@ -163,26 +165,26 @@ class _Check:
                     "fitted. Correct them, or change their unit."
                 )  # fmt: skip
 
-    def codings(self, model: Published, reading: Reading) -> Findings:
+    def codings(self, model: Published, reading: Reading, study: Study) -> Findings:
         """A yes/no term on a column that is not 0/1, and the reverse."""
-        for label, (mean, sd) in zip(model.design.terms, _study_moments(model), strict=True):
+        for label, (mean, sd) in study.items():
             spread = self.spreads.get(label)
-            is_yes_no = 0 < mean < 1 and abs(sd * sd / (mean * (1 - mean)) - 1) < 0.03
-            if not (spread and is_yes_no) or label in self.accepted:
+            if not (spread and spread.high >= 2 and spread.low >= 0) or label in self.accepted:
                 continue
-            if spread.high >= 2 and spread.low >= 0 and not (spread.ordered % 1).any():
+            is_yes_no = 0 < mean < 1 and abs(sd * sd / (mean * (1 - mean)) - 1) < 0.03
+            if is_yes_no and not (spread.ordered % 1).any():
                 yield label, self._not_yes_no(model, label)
-        means = None
         for label in reading.plain - self.accepted if self.accepted else reading.plain:
             spread, known = self.spreads[label], reading.known.get(label)
+            if spread.high > 2:
+                continue
             if known == {"1", "2"} and (spread.low, spread.high) in ((0, 0), (0, 1)):
                 yield label, (
                     f"The column {label!r} is coded 0 and 1, but {_named(model)} takes it as 1 and "
                     f"2. Recode it. {_if_real(label)}"
                 )  # fmt: skip
             elif (spread.low, spread.high) == (1, 2) and spread.n >= MIN_ROWS_FOR_CODING:
-                means = means or dict(zip(model.design.terms, _study_moments(model), strict=True))
-                is_meant = "2" in (known or ()) or means.get(label, (0,))[0] > 1
+                is_meant = "2" in (known or ()) or study.get(label, (0,))[0] > 1
                 if not is_meant and not (spread.ordered % 1).any():
                     yield label, self._not_yes_no(model, label)
 
@@ -196,22 +198,25 @@ class _Check:
             f"means yes: {name} == 1 or {name} == 2. {_if_real(label)}"
         )
 
-    def units(self, model: Published, reading: Reading) -> Findings:
+    def units(self, model: Published, reading: Reading, study: Study) -> Findings:
         design = model.design if reading.is_whole else model.design.subset(list(reading.columns))
-        terms = design.columns(self.table)
-        coef = dict(zip(model.design.terms, model.per_term("coef").tolist(), strict=True))
+        if design.is_plain(self.table):
+            terms = {term: self.spreads[term].values for term in design.terms}
+        else:
+            terms = design.columns(self.table)
+        coef = model._by_term["coef"]
         local = {t: self.spreads[t] if t in self.spreads else Spread(x) for t, x in terms.items()}
         compared: set[Any] = set()
-        for term, study in zip(model.design.terms, _study_moments(model), strict=True):
+        for term, moments in study.items():
             labels = reading.columns.get(term)
-            if not labels or math.isnan(study[0]) or not self.accepted.isdisjoint(labels):
+            if not labels or not self.accepted.isdisjoint(labels):
                 continue
             ours = local[term]
             compared.update(labels if labels == [term] and ours.n >= units.MIN_ROWS else ())
-            if units.is_other_unit(term, study, (ours.mean, ours.sd), ours.n):
+            if units.is_other_unit(term, moments, (ours.mean, ours.sd), ours.n):
                 yield labels[0], _other_unit(
                     labels[0],
-                    f"{term!r} has {_described(*study)} in {_named(model)} but "
+                    f"{term!r} has {_described(*moments)} in {_named(model)} but "
                     f"{_described(ours.mean, ours.sd)} in the data",
                 )  # fmt: skip
         for label, least_sd in _least_sds(model).items():
@@ -293,24 +298,24 @@ def _robust_sd(spread: Spread) -> float:
     return (spread.quantile(0.75) - spread.quantile(0.25)) / 1.349
 
 
-@lru_cache(maxsize=256)
-def _study_moments(model: Published) -> list[units.Moments]:
-    """Each term's mean and SD over all of the study's patients, NaN where it gives none."""
+def _study_moments(model: Published) -> Study:
+    """The mean and SD over all of the study's patients, of each term that has a mean."""
     keys = ("mean", "sd", "mean0", "mean1", "sd0", "sd1")
+    if not any(map(model._by_term.get, keys)):
+        return {}
     mean, sd, mean0, mean1, sd0, sd1 = map(model.per_term, keys)
     events, others = model.n_events, model.n_nonevents
     share = events / (events + others) if events and others else 0.5
     mixed, mixed_sd = units.mix_classes(mean0, mean1, sd0, sd1, share)
     mean, sd = np.where(np.isnan(mean), mixed, mean), np.where(np.isnan(sd), mixed_sd, sd)
-    return list(zip(mean.tolist(), sd.tolist(), strict=True))
+    rows = zip(model.design.terms, mean.tolist(), sd.tolist(), strict=True)
+    return {term: (mean, sd) for term, mean, sd in rows if not math.isnan(mean)}
 
 
-@lru_cache(maxsize=256)
 def _least_sds(model: Published) -> dict[str, float]:
     """The least SD that each term had in the study. A coefficient's variance is at least
     1 / (events × SD²): correlated terms and strong effects only add to it."""
-    errors = zip(model.design.terms, model.per_term("se").tolist(), strict=True)
-    events = model.n_events
+    errors, events = model._by_term.get("se", {}).items(), model.n_events
     return {term: 1 / (se * math.sqrt(events)) for term, se in errors if events and se > 0}
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from pybridge.core.levels import level_key
 from pybridge.model.design import Design
-from pybridge.model.terms.binding import Table
+from pybridge.model.terms.binding import Binding, Table
 from pybridge.model.terms.expression import Node
 
 
@@ -22,16 +22,20 @@ class Reading:
     plain: set[Any]
     cuts: dict[Any, list[float]] = field(default_factory=dict)
     known: dict[Any, set[str]] = field(default_factory=dict)
-    is_whole: bool = True
+    binding: Binding | None = None
+
+    @property
+    def is_whole(self) -> bool:
+        return not (self.binding and self.binding.lacking)
 
     @classmethod
     def of(cls, design: Design, table: Table) -> "Reading":
         stated = table.stated(dict(design.levels))
         known = {label: set(map(level_key, listed)) for label, listed in stated.items()}
-        if design.is_plain(table.frame):
+        if design.is_plain(table):
             return cls({term: [term] for term in design.terms}, set(design.terms), {}, known)
         binding = design.bind(table)
-        reading = cls({}, set(), {}, known, not binding.lacking)
+        reading = cls({}, set(), {}, known, binding)
         for label, use in binding.uses.items():
             known[label] = set(map(level_key, use.known))
         for term, node in binding.nodes.items():

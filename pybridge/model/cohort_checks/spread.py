@@ -1,8 +1,10 @@
 """The range and moments of a column: enough to pass nearly every clean one at little cost."""
 
 import math
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pybridge.core.types import Floats
 
@@ -20,8 +22,8 @@ class Spread:
 
     __slots__ = ("high", "low", "mean", "n", "ordered", "sd", "values")
 
-    def __init__(self, values: Floats) -> None:
-        self.values, ordered = values, thinned(values).copy()
+    def __init__(self, values: NDArray[Any]) -> None:
+        self.values, ordered = values, thinned(values).astype(np.float64)
         ordered.sort()
         if len(ordered) and math.isnan(ordered[-1]):
             is_sparse = ordered.searchsorted(np.nan) < MAX_SAMPLE // 10 < len(values) // 10

@@ -36,6 +36,8 @@ def is_other_unit(term: str, study: Moments, local: Moments, n: int) -> bool:
     (their_mean, their_sd), (mean, sd) = study, local
     if not sd > 0 or math.isnan(their_mean):
         return False
+    if sd / 2 < their_sd < 2 * sd and abs(their_mean - mean) < sd:  # As most terms are.
+        return False
     # The mean of a 0/1 term is a proportion, which has no unit.
     if 0 <= their_mean <= 1 and abs(sd * sd - mean * (1 - mean)) < 2 * sd * sd / n:
         return False

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache, reduce
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pybridge.core.errors import InputError, listing, warn
 from pybridge.core.levels import is_number, level_key
@@ -19,7 +21,8 @@ from pybridge.model.terms.levels import Category, ModelLevels
 from pybridge.model.terms.parser import factors, parse
 from pybridge.model.terms.printed_levels import settle_levels
 
-_FEW_COLUMNS, _MAX_BLOCK_CELLS = 3, 30_000
+_FEW_COLUMNS, _FEW_ROWS = 3, 2000
+_PLAIN_TYPES = frozenset(map(np.dtype, "?bBhHiIlLqQd"))
 Levels = Mapping[str, Sequence[str]]
 # The text after a column's name that may be a level in no row: not as in smoke_years or smoke * x.
 _UNSEEN_LEVEL = re.compile(r"(?:[^\W_]|[(\[<>≤≥])[^*×:]*")
@@ -27,13 +30,18 @@ _CODE = re.compile(r"[0-9]+(\.[0-9]+)?|true|false|yes|no", re.IGNORECASE)
 
 
 class Table:
-    """A table that caches its columns' names, numbers and categories, and the values of terms."""
+    """A table that keeps what has been read of it, as each request to pandas takes longer than
+    the arithmetic on a small cohort: columns, their numbers and categories, and terms."""
 
     def __init__(self, frame: pd.DataFrame) -> None:
         self.frame = frame
         self.terms: dict[Any, dict[str, Floats]] = {}
+        # A binding holds its table, and a circle would keep the columns in memory.
+        self.bindings: WeakValueDictionary[Any, Binding] = WeakValueDictionary()
+        self._columns: dict[Any, pd.Series] = {}
         self._categories: dict[Any, Category] = {}
         self._numbers: dict[Any, Floats] = {}
+        self._stored: dict[Any, NDArray[Any]] = {}
 
     def to_pandas(self) -> pd.DataFrame:
         return self.frame
@@ -44,42 +52,69 @@ class Table:
         own = {label: listed for label, listed in found if label is not None}
         return {**declarations(self.frame).levels, **own}
 
-    def prefetch(self, n_columns: int) -> None:
-        """Read a small table of plain numbers whole: quicker than asking pandas for each column."""
+    def column(self, label: Any) -> pd.Series:
+        if label not in self._columns:
+            self._columns[label] = self.frame[label]
+        return self._columns[label]
+
+    def prefetch(self, labels: Collection[Any]) -> None:
+        """Read short columns of plain numbers together, which is quicker than one by one."""
         frame = self.frame
-        if n_columns <= _FEW_COLUMNS or self._numbers or frame.size > _MAX_BLOCK_CELLS:
+        if self._numbers or len(labels) <= _FEW_COLUMNS or len(frame) > _FEW_ROWS:
             return
-        kinds = set(frame.dtypes.tolist())
-        if all(isinstance(t, np.dtype) and (t.kind in "iub" or t == np.float64) for t in kinds):
-            block = np.ascontiguousarray(frame.to_numpy(np.float64).T)
-            if not np.isinf(block).any():
-                self._numbers = dict(zip(frame.columns.tolist(), block, strict=True))
+        found, dtypes = frame.columns.tolist(), frame.dtypes.tolist()
+        at = [j for j, dtype in enumerate(dtypes) if dtype in _PLAIN_TYPES]
+        if len(at) > 4 * len(labels) or not frame.columns.is_unique:
+            return
+        plain = frame if len(at) == len(found) else frame.take(at, axis=1)
+        block = np.ascontiguousarray(plain.to_numpy(np.float64).T)
+        if not np.count_nonzero(np.isinf(block)):
+            self._numbers = dict(zip(map(found.__getitem__, at), block, strict=True))
 
     def numbers(self, label: Any) -> Floats:
         if label not in self._numbers:
-            self._numbers[label] = numbers(self.frame[label], str(label))
+            self._numbers[label] = numbers(self.column(label), str(label))
         return self._numbers[label]
+
+    def stored(self, label: Any) -> NDArray[Any]:
+        """`numbers`, except that a column of integers is not copied to make floats of them."""
+        if label in self._numbers:
+            return self._numbers[label]
+        if label not in self._stored:
+            dtype = getattr(column := self.column(label), "dtype", None)
+            if not (dtype in _PLAIN_TYPES and dtype.kind in "iu"):
+                return self.numbers(label)
+            self._stored[label] = np.asarray(column.values)
+        return self._stored[label]
 
     def is_numeric(self, leaf: Node) -> bool:
         """Whether the column that a leaf reads holds numbers."""
         return leaf.op == "column" or self.category(leaf.variable).is_numeric
 
     @cached_property
+    def labels(self) -> frozenset[Any]:
+        """The labels of the columns, or none if one repeats."""
+        labels = frozenset(self.frame.columns.tolist())
+        return labels if len(labels) == self.frame.shape[1] else frozenset()
+
+    @cached_property
     def _keys(self) -> set[str]:
-        return {str(label).strip().casefold() for label in self.frame.columns}
+        return {str(label).strip().casefold() for label in self.frame.columns.tolist()}
 
     def find(self, name: str) -> Any | None:
+        if name in self.labels:
+            return name
         return find_column(self.frame, name) if name.strip().casefold() in self._keys else None
 
     def splits(self, text: str) -> Iterator[tuple[Any, str]]:
         """Each column whose name starts `text`, with the rest of the text."""
         for end in range(1, len(text)):
-            if not text[end - 1].isspace() and (label := self.find(text[:end])) is not None:
-                yield label, text[end:]
+            if text[:end].strip().casefold() in self._keys and not text[end - 1].isspace():
+                yield self.find(text[:end]), text[end:]
 
     def category(self, label: Any) -> Category:
         if label not in self._categories:
-            self._categories[label] = Category(self.frame[label], value_labels(self.frame, label))
+            self._categories[label] = Category(self.column(label), value_labels(self.frame, label))
         return self._categories[label]
 
 
@@ -172,7 +207,7 @@ class Binding:
         the data or among the stated levels."""
         readings = []
         for label, rest in self.table.splits(text):
-            is_numeric = self.table.frame[label].dtype.kind in "fiub"
+            is_numeric = self.table.column(label).dtype.kind in "fiub"
             is_code = _CODE.fullmatch(rest) or rest in self.stated.get(label, ())
             has_labels = bool(value_labels(self.table.frame, label))
             is_code = is_code or (has_labels and is_seen)
@@ -246,6 +281,7 @@ class Binding:
         self.require_columns()
         matches = self.matches()
 
+        @lru_cache(maxsize=8)  # An interaction reads again what the terms before it have read.
         def read(leaf: Node) -> Floats:
             if leaf.op == "column":
                 return self.table.numbers(leaf.value)
@@ -261,7 +297,7 @@ class Binding:
 def _compute(term: str, node: Node, inputs: dict[Node, Floats]) -> Floats:
     with np.errstate(all="ignore"):
         values = evaluate(node, inputs.__getitem__)
-    missing = np.logical_or.reduce([np.isnan(column) for column in inputs.values()])
+    missing = reduce(np.logical_or, map(np.isnan, inputs.values()))
     if (undefined := ~(np.isfinite(values) | missing)).any():
         row = int(undefined.argmax())
         given = [f"{f.value} is {x[row]:g}" for f, x in inputs.items() if f.op == "column"]

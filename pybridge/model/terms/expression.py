@@ -79,7 +79,9 @@ def _reduced(step: Callable[[Any, Any], Any]) -> Callable[..., Any]:
 
 def _logical(test: Callable[[Any, Any], Any], r: str) -> Operation:
     def step(a: Any, b: Any) -> Any:
-        return np.where(np.isnan(a) | np.isnan(b), np.nan, test(a, b))
+        values = np.array(test(a, b), np.float64)
+        values[np.isnan(a) | np.isnan(b)] = np.nan
+        return values[()]
 
     return Operation(_reduced(step), r)
 

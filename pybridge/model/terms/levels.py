@@ -52,10 +52,10 @@ class Category:
         self.name = str(column.name)
         self.is_numeric = column.dtype.kind in "fiub"
         try:
-            self.codes, found = pd.factorize(column)
+            self.codes, found = pd.factorize(column.array)  # The Series would cost an Index.
         except TypeError:
             raise InputError(f"{self.name!r} must hold one plain value in each row.") from None
-        distinct = widened(found) if found.dtype.kind == "f" else found
+        distinct = widened(pd.Index(found)) if found.dtype.kind == "f" else found
         self.found = [spelling(value) for value in distinct.tolist()]
         self.values = [value for value in dict.fromkeys(self.found) if value]
         # A factor keeps its levels in a batch of rows that lacks some of them.
@@ -80,7 +80,7 @@ class Category:
 
     def indicator(self, values: Collection[str]) -> Floats:
         table = [float(value in values) if value else np.nan for value in self.found]
-        return np.array([*table, np.nan])[self.codes]
+        return np.array([*table, np.nan]).take(self.codes)
 
     def match(self, known: Sequence[str]) -> tuple[dict[str, list[str]], list[str]]:
         """The values that stand for each level, and those that stand for none. Case is ignored,
