@@ -17,7 +17,7 @@ CRAN_PACKAGES = ("plsRglm", "LogicReg", "predRupdate")
 CONDA_PACKAGES = (
     "pROC", "glmnet", "isotone", "metafor", "ranger", "rms", "MASS", "ROCR", "reticulate", "mice",
     "survival", "prodlim", "riskRegression", "cmprsk", "pmsampsize", "geepack", "sandwich",
-    "Hmisc",
+    "Hmisc", "gbm",
 )  # fmt: skip
 MAX_START_SECONDS = 10
 _SET_BY_R = ("R_", "LD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH")
