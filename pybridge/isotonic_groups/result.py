@@ -196,6 +196,20 @@ class IsotonicFit(Result):
         TrendTest
             The statistic and its p-value.
 
+        Notes
+        -----
+        G is the fall in deviance from one mean to the unmerged fit, and P(l) the chance that the
+        fit to normal noise with the levels' weights has l values. For counts and known variances, p
+        = ΣP(l)·Pr(χ²ₗ₋₁ ≥ G). Otherwise, with N rows, p = ΣP(l)·Pr(Beta((l − 1)/2, (N − l)/2) ≥
+        G/total sum of squares). P(l) comes from Stirling numbers for equal weights, from numerical
+        integration for up to 60 unequal ones, and from 1,000 to 10,000 seeded draws beyond that.
+
+        If the data choose the direction, p is doubled; the permutation test lets each shuffle
+        choose instead. It shuffles residuals (reflected as in Huh and Jhun 2001 if weights differ),
+        events among the trials or the exposure, or whole rows if counts are overdispersed or are
+        0/1 events with person-time, which are never taken as overdispersed. Counts are sparse if a
+        level expects under 5 events or non-events.
+
         References
         ----------
         Bartholomew DJ (1961). A test of homogeneity of means under restricted alternatives.
