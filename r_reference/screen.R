@@ -1,79 +1,122 @@
-# Screening covariates with glmnet and ranger on given folds.
+# Screening covariates with glmnet, ranger and gbm on given folds.
 #
 # x: a numeric matrix with NA for missing; a column with n_levels above 0 holds category codes.
 # target: y (a mean, share or rate), exposure, family, and each row's fold and unit (patient).
 # shuffles: for each covariate its `joint` and `own` shuffle; for each shuffle its `source`; and
 #   donors[source, repeat, row], the row whose values it takes. All codes count from 0.
-# monotone constrains boosting, which this twin does not have.
-screen_models <- function(x, n_levels, target, shuffles, monotone = NULL, seed = 0, n_jobs = 1) {
+# monotone: for each covariate 1, -1 or 0, which constrains boosting.
+screen_models <- function(x, n_levels, target, shuffles, monotone = 0 * n_levels, seed = 0, n_jobs = 1) {
   set.seed(seed %% .Machine$integer.max)
   n <- nrow(x)
   folds <- split(seq_len(n), target$fold)
-  fits <- lapply(folds, screen_fold, x, n_levels, target, shuffles, max(n_jobs, 0))
-  predicted <- matrix(NA_real_, n, 4)  # glmnet, ranger, the plain mean, the stack
+  fits <- lapply(folds, screen_fold, x, n_levels, target, shuffles, monotone, max(n_jobs, 0))
+  predicted <- matrix(NA_real_, n, 5)  # glmnet, ranger, gbm, the plain mean, the stack
   for (k in seq_along(folds)) {
     held <- folds[[k]]
     plain <- stats::weighted.mean(target$y[-held], target$exposure[-held])
-    predicted[held, 1:3] <- cbind(fits[[k]]$plain, plain)
+    predicted[held, 1:4] <- cbind(fits[[k]]$plain, plain)
   }
   n_shuffles <- length(shuffles$source)
-  rises <- array(0, c(n, n_shuffles, 3))
+  rises <- array(0, c(n, n_shuffles, 4))
   for (k in seq_along(folds)) {
     held <- folds[[k]]
-    weights <- screen_stack(predicted[-held, 1:3], target$y[-held], target$exposure[-held])
-    predicted[held, 4] <- predicted[held, 1:3, drop = FALSE] %*% weights
+    weights <- screen_stack(predicted[-held, 1:4], target$y[-held], target$exposure[-held])
+    predicted[held, 5] <- predicted[held, 1:4, drop = FALSE] %*% weights
     changed <- fits[[k]]$shuffled
-    changed <- cbind(changed, changed %*% weights[1:2] + weights[3] * predicted[held, 3])
-    for (m in 1:3) {
+    changed <- cbind(changed, changed %*% weights[1:3] + weights[4] * predicted[held, 4])
+    for (m in 1:4) {
       after <- matrix(screen_deviance(target, changed[, m], held), length(held) * n_shuffles)
-      rises[held, , m] <- rowMeans(after) - screen_deviance(target, predicted[held, c(1, 2, 4)[m]], held)
+      rises[held, , m] <- rowMeans(after) - screen_deviance(target, predicted[held, c(1, 2, 3, 5)[m]], held)
     }
   }
   deviance <- apply(predicted, 2, screen_deviance, target = target, rows = seq_len(n))
-  baseline <- sum(deviance[, 3])
+  baseline <- sum(deviance[, 4])
   se <- function(values) {
     by_unit <- rowsum(values, target$unit)
     unname(apply(by_unit, 2, stats::sd)) * sqrt(nrow(by_unit)) / baseline
   }
   list(mse = colMeans(((predicted - target$y) * target$exposure)^2), deviance = colMeans(deviance),
        auc = apply(predicted, 2, screen_auc, target, folds),
-       importance = t(colSums(rises)) / baseline, se = se(rises[, , 3]),
-       gain_se = se(deviance[, 3] - deviance[, 4]))
+       importance = t(colSums(rises)) / baseline, se = se(rises[, , 4]),
+       gain_se = se(deviance[, 4] - deviance[, 5]))
 }
 
-# Both learners' predictions for the held-out rows: plain, and by row, shuffle and repeat.
-screen_fold <- function(held, x, n_levels, target, shuffles, threads) {
+# The learners' predictions for the held-out rows: plain, and by row, shuffle and repeat.
+screen_fold <- function(held, x, n_levels, target, shuffles, monotone, threads) {
   encoded <- screen_encode(x, n_levels, -held)
   z <- encoded$x
   y <- target$y[-held]
   exposure <- target$exposure[-held]
   training <- z[-held, , drop = FALSE]
-  linear <- screen_glmnet(training, y, exposure, target$family)
-  size <- min(floor(0.632 * length(y)), 2000)
+  signs <- monotone[encoded$owner] * !duplicated(encoded$owner)
+  share <- min(0.51, 2000 / length(y))
   leaf <- if (target$family == "normal") 5 else 10
-  if (utils::packageVersion("ranger") < "0.15") {
-    warning("ranger before 0.15 cannot limit a leaf's size, so its forest is only a near match")
-  }
-  forest <- ranger::ranger(
-    x = training, y = y, num.trees = 100, mtry = ceiling(ncol(z) / 3),
-    min.node.size = 2 * leaf - 1, min.bucket = leaf,
-    sample.fraction = (size + 0.5) / length(y), oob.error = FALSE, verbose = FALSE,
-    case.weights = if (diff(range(exposure)) > 0) exposure, num.threads = threads
+  learners <- list(
+    screen_glmnet(training, y, exposure, target$family),
+    screen_ranger(training, y, exposure, share, leaf, threads),
+    screen_gbm(training, y, exposure, share, leaf, target$family, signs, target$unit[-held])
   )
-  predict_both <- function(rows) {
-    cbind(linear(rows), stats::predict(forest, rows, num.threads = threads, verbose = FALSE)$predictions)
-  }
+  predict_all <- function(rows) do.call(cbind, lapply(learners, function(learner) learner(rows)))
+  own <- z[held, , drop = FALSE]
+  plain <- predict_all(own)
   grid <- expand.grid(s = seq_along(shuffles$source), r = seq_len(dim(shuffles$donors)[2]))
   shuffle <- function(s, r) {
     moved <- (shuffles$joint == s - 1 | shuffles$own == s - 1)[encoded$owner]
-    rows <- z[held, , drop = FALSE]
+    rows <- own
     rows[, moved] <- z[shuffles$donors[shuffles$source[s] + 1, r, held] + 1, moved]
-    rows
+    changed <- rowSums(rows[, moved, drop = FALSE] != own[, moved, drop = FALSE]) > 0
+    list(rows = rows[changed, , drop = FALSE], changed = changed)
   }
   # As few calls as memory allows: each costs ranger a copy of the forest.
   batches <- split(grid, (seq_len(nrow(grid)) * as.numeric(length(held)) * ncol(z)) %/% 1e7)
-  shuffled <- lapply(batches, function(b) predict_both(do.call(rbind, Map(shuffle, b$s, b$r))))
-  list(plain = predict_both(z[held, , drop = FALSE]), shuffled = do.call(rbind, shuffled))
+  shuffled <- lapply(batches, function(batch) {
+    parts <- Map(shuffle, batch$s, batch$r)
+    changed <- unlist(lapply(parts, `[[`, "changed"))
+    predicted <- plain[rep(seq_along(held), nrow(batch)), , drop = FALSE]
+    if (any(changed)) predicted[changed, ] <- predict_all(do.call(rbind, lapply(parts, `[[`, "rows")))
+    predicted
+  })
+  list(plain = plain, shuffled = do.call(rbind, shuffled))
+}
+
+# The forest, as a function that predicts. Each tree has a `share` of the rows.
+screen_ranger <- function(x, y, exposure, share, leaf, threads) {
+  if (utils::packageVersion("ranger") < "0.15") {
+    warning("ranger before 0.15 cannot limit a leaf's size, so its forest is only a near match")
+  }
+  # ranger weights rows by drawing them more often, which needs replacement.
+  weighted <- diff(range(exposure)) > 0
+  forest <- ranger::ranger(
+    x = x, y = y, num.trees = 50, mtry = ceiling(ncol(x) / 2), max.depth = 6,
+    min.node.size = 2 * leaf - 1, min.bucket = leaf, sample.fraction = share, replace = weighted,
+    case.weights = if (weighted) exposure, oob.error = FALSE, verbose = FALSE, num.threads = threads
+  )
+  function(rows) stats::predict(forest, rows, num.threads = threads, verbose = FALSE)$predictions
+}
+
+# Boosting, for as many rounds as suit a fifth of the patients when it is fitted to the others.
+screen_gbm <- function(x, y, exposure, share, leaf, family, signs, unit) {
+  plain <- stats::weighted.mean(y, exposure)
+  is_check <- match(unit, unique(unit)[sample.int(length(unique(unit)))]) %% 5 == 1
+  if (sum(!is_check) * share <= 2 * leaf + 1 || diff(range(y[!is_check])) == 0) {
+    return(function(rows) rep(plain, nrow(rows)))
+  }
+  # gbm takes only whole counts. Their unit does not affect its trees.
+  scale <- if (family == "poisson") 1e6 / max(y * exposure) else 1
+  if (family == "poisson") y <- round(y * exposure * scale)
+  # It warns of constant columns, and that its predictions leave out the offset.
+  boost <- function(rows, ...) suppressWarnings(gbm::gbm.fit(
+    x[rows, , drop = FALSE], y[rows], offset = if (family == "poisson") log(exposure[rows]),
+    distribution = switch(family, normal = "gaussian", binomial = "bernoulli", poisson = "poisson"),
+    var.monotone = signs, interaction.depth = 3, n.minobsinnode = leaf, shrinkage = 0.1,
+    bag.fraction = share, verbose = FALSE, ...
+  ))
+  trial <- boost(order(is_check), nTrain = sum(!is_check), n.trees = 11)
+  while ((more <- min(which.min(trial$valid.error) + 10, 300) - trial$n.trees) > 0) {
+    trial <- gbm::gbm.more(trial, more, verbose = FALSE)
+  }
+  fit <- boost(seq_along(y), n.trees = which.min(trial$valid.error), keep.data = FALSE)
+  function(rows) suppressWarnings(stats::predict(fit, rows, fit$n.trees, type = "response")) / scale
 }
 
 # Indicators for categories and missing values, and median imputation, from the training rows alone.

@@ -1,4 +1,4 @@
-"""Isotonic regression beside isotone and scikit-learn; screening beside glmnet and ranger."""
+"""Isotonic regression beside isotone and scikit-learn; screening beside glmnet, ranger, gbm."""
 
 import numpy as np
 import pandas as pd
@@ -93,11 +93,12 @@ def _screens(rng, size):
         data["y"] = y if p == 13 else (y > 1) * 1
         yield _against_twin(
             name,
-            f"{rows:,} × {p}, half the columns 0/1; R fits no boosting",
+            f"{rows:,} × {p}, half the columns 0/1",
             lambda b, data=data: pb.screen(data, "y", top=0, n_jobs=cpu_count(), backend=b),
             "screen_models",
-            "1 - deviance[1] / deviance[3]",
+            "1 - deviance[1] / deviance[4]",
             lambda result: [result.leaderboard.loc["elastic net", "explained"]],
-            ("glmnet", "ranger"),
+            ("glmnet", "ranger", "gbm"),
+            target=3,
             tolerance=0.02,
         )

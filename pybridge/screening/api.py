@@ -45,8 +45,12 @@ from pybridge.screening.shuffles import draw_shuffles
 
 MIN_ROWS = 20
 LEARNERS = ("elastic net", "random forest", "gradient boosting")
+R_ENGINE = "glmnet, ranger and gbm"
 _SCREEN = Twin(
-    screen_models, "screen_models", ("glmnet", "ranger", "nnls"), ("numpy", "scikit-learn")
+    screen_models,
+    "screen_models",
+    ("glmnet", "ranger", "gbm", "nnls"),
+    ("numpy", "scikit-learn", "lightgbm"),
 )
 
 
@@ -107,7 +111,8 @@ def screen(
     folds : int, str or array-like, default 5
         The number of folds, or a label for each row, or the name of a column of labels.
     engine : {"sklearn", "h2o"}, default "sklearn"
-        What fits the learners. "h2o" runs H2O AutoML, and needs the h2o package and Java.
+        What fits the learners: scikit-learn and LightGBM, or H2O AutoML, which needs the h2o
+        package and Java.
     max_models : int, default 10
         The number of models that H2O AutoML fits.
     seed : int or None, default 0
@@ -116,12 +121,31 @@ def screen(
         The number of threads, or -1 for all cores.
     backend : {"python", "r"}, optional
         Where to compute. By default, the backend that `use_backend` or PYBRIDGE_BACKEND sets, or
-        else Python. R stacks glmnet and ranger, without boosting.
+        else Python. R stacks glmnet, ranger and gbm.
 
     Returns
     -------
     Screening
         The leaderboard, the importance of each covariate, and the groups of the top ones.
+
+    Notes
+    -----
+    - The elastic net is half lasso and half ridge, on glmnet's scale. Of 15 penalties down to 1% of
+      the largest, it takes the one with the least corrected AIC.
+    - Every tree is grown on 51% of the rows (at most about 2,000), with leaves of 5 rows or more,
+      or 10 for events and counts.
+    - The forest has 50 regression trees of depth 6 at most, with half of the columns per split.
+    - Boosting takes steps of 0.1 with trees of 4 leaves. The number of trees, up to 300, is the
+      best for a fifth of the training patients when the others are fitted; then all are fitted.
+    - LightGBM cuts a covariate at up to 30 places in the forest, and 254 in boosting.
+    - The stack has weights ≥ 0 that add up to 1, over the learners and the plain mean, by least
+      squares on the other folds' held-out predictions (Breiman 1996).
+
+    With dᵢ the rise in row i's deviance under a shuffle and D₀ the plain mean's held-out deviance,
+    the importance is Σdᵢ/D₀; `own` is conditional, after Strobl et al. (2008). Its standard error
+    treats patients as independent. With z their ratio and C clusters, p = 2C·Φ(−z). The AUC counts
+    pairs within folds. The groups' intervals share their 5% error among all the covariates
+    screened.
 
     References
     ----------
@@ -136,7 +160,7 @@ def screen(
     """
     on_r, seed = resolve_backend(backend) == "r", resolve_seed(seed)
     if one_of("engine", engine, ("sklearn", "h2o")) == "h2o" and on_r:
-        raise InputError("The R backend fits glmnet and ranger. For engine='h2o', use Python's.")
+        raise InputError(f"The R backend fits {R_ENGINE}. For engine='h2o', use Python's.")
     whole_number("top", top, least=0)
     check_max_groups(max_groups)
     job_count(n_jobs)
@@ -192,21 +216,18 @@ def screen(
         output = run_automl(arguments | {"max_models": whole_number("max_models", max_models)})
         learners = output["models"].tolist()
     else:
-        output = _SCREEN(backend, **arguments)
-        learners = list(LEARNERS[: len(output["mse"]) - 2])
+        output, learners = _SCREEN(backend, **arguments), list(LEARNERS)
 
     notes = [found.note]
     if identifier and "folds" not in given:
         notes.append(f"Rows with the same {identifier!r} were held out together.")
-    if on_r:
-        notes.append("The R backend has no boosting: it stacks glmnet and ranger alone.")
     result = Screening(
         provenance=output.provenance,
         rows=sample.rows,
         seed=seed,
         outcome=name,
         family=family,
-        engine="glmnet and ranger" if on_r else engine,
+        engine=R_ENGINE if on_r else engine,
         learners=learners,
         covariates=found.names,
         left_out=found.left_out,

@@ -27,7 +27,8 @@ def cohort(rng: np.random.Generator, family: str, n: int | None = None) -> dict[
     return {"data": data, "outcome": "y"}
 
 
+_PACKAGES = ("glmnet", "ranger", "gbm", "isotone")
 PROBLEMS = [
-    Problem(f"screen.{name}", screen, partial(cohort, family=name), ("glmnet", "ranger", "isotone"))
+    Problem(f"screen.{name}", screen, partial(cohort, family=name), _PACKAGES)
     for name in ("normal", "binomial", "poisson")
 ]

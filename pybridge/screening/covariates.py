@@ -16,12 +16,12 @@ from pybridge.isotonic_groups.axis import Axis
 from pybridge.model.cohort_checks.ways_out import declarations, way_out
 from pybridge.model.design import stack_columns
 from pybridge.sample.identifiers import is_identifier
+from pybridge.stats.auc import placements
 
 MAX_LEVELS, MAX_COVARIATES, MAX_CELLS = 100, 2000, 20_000_000
 # A measurement that ranks the rows this much like the outcome is the outcome in another form.
 MAX_RANK_CORRELATION = 0.999
-# Trees work in single precision. Beside a value this many typical deviations from the median, they
-# could not tell the other values apart.
+# Beside a value this many typical deviations from the median, a slope is blind to the other values.
 MAX_DEVIATIONS = 1e5
 
 
@@ -102,10 +102,11 @@ def refuse_transforms(frame: pd.DataFrame, found: Covariates, y: Floats) -> None
     """Refuse covariates that are a numeric outcome again, perhaps in another unit or logged."""
     accepted = set(map(str, declarations(frame).accepted))
     for name, x in zip(found.names, found.x.T, strict=True):
-        pairs = pd.DataFrame({"x": x, "y": y}).dropna()
-        if name in accepted or name not in found.axes or len(pairs) < 20:
+        known = ~(np.isnan(x) | np.isnan(y))
+        if name in accepted or name not in found.axes or known.sum() < 20:
             continue
-        if abs(pairs.corr("spearman").to_numpy()[0, 1]) > MAX_RANK_CORRELATION:
+        a, b = (placements(values, values) - 0.5 for values in (x[known], y[known]))
+        if (a @ b) ** 2 > MAX_RANK_CORRELATION**2 * (a @ a) * (b @ b):
             raise InputError(
                 f"{name!r} gives the outcome away: it puts the rows in the same order, as a copy "
                 "in another unit would. List the covariates without it. If it is truly known "
@@ -125,15 +126,14 @@ def _as_category(frame: pd.DataFrame, values: pd.Series) -> pd.Series:
 
 
 def _unusable(name: str, values: pd.Series, was_named: bool) -> str | None:
-    present = values.dropna()
-    distinct = present.nunique()
-    if distinct + (0 < len(present) < len(values)) < 2:
+    distinct = values.nunique()
+    if distinct == 0 or (distinct == 1 and not values.hasnans):
         return "constant or empty"
     if values.dtype.kind in "mM":
         return "date or time"
     if not was_named and is_identifier(name, values):
         return "identifier"
-    if values.dtype.kind in "fiub" or _is_ordered(values) or _is_measurement(present):
+    if values.dtype.kind in "fiub" or _is_ordered(values) or _is_measurement(values):
         return None
     return f"over {MAX_LEVELS} categories" if distinct > MAX_LEVELS else None
 

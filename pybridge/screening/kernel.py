@@ -1,15 +1,22 @@
 """The Python computation of screening; r_reference/screen.R is its twin."""
 
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from threading import Event
 from typing import Any
 
 import numpy as np
 
-from pybridge.core.progress import track
+from pybridge.core.progress import progress_bar
 from pybridge.core.types import Floats, Integers, Mask
 from pybridge.screening.assessment import Target, assess
 from pybridge.screening.shuffles import Shuffles
+from pybridge.screening.training import Learner, Training
 
 MIN_IN_LEVEL = 3
+MAX_BATCH_CELLS = 250_000
+# Each of three learners is fitted, and then predicts.
+STEPS_PER_FOLD = 6
 
 
 def screen_models(
@@ -25,40 +32,46 @@ def screen_models(
     from joblib import Parallel, delayed
 
     outcome, plan = Target(**target), Shuffles(**shuffles)
-    folds = outcome.held_out
-    pending = Parallel(n_jobs, prefer="threads", return_as="generator")(
-        delayed(_fit_fold)(x, n_levels, outcome, plan, monotone, k, seed) for k in range(len(folds))
-    )
-    fits = list(track(pending, len(folds), "Cross-validating"))
+    folds, ended = outcome.held_out, Event()
+    with progress_bar(STEPS_PER_FOLD * len(folds), "Cross-validating") as advance:
+
+        def report(steps: float) -> None:
+            if ended.is_set():  # Ctrl-C reaches only the main thread.
+                raise CancelledError
+            advance(steps)
+
+        try:
+            fits = Parallel(n_jobs, require="sharedmem")(
+                delayed(_fit_fold)(x, n_levels, outcome, plan, monotone, k, seed, report)
+                for k in range(len(folds))
+            )
+        finally:
+            ended.set()
     predicted = np.empty((3, len(x)))
     predicted[:, np.concatenate(folds)] = np.hstack([fit[0] for fit in fits])
     return assess(outcome, predicted, lambda k: fits[k][1])
 
 
-def encode(x: Floats, n_levels: Integers, training: Mask) -> tuple[Floats, Integers, Mask]:
-    """All rows as numbers, by what the training rows show; each column's covariate; and whether it
-    is that covariate's value rather than an indicator.
+def encode(x: Floats, n_levels: Integers, training: Mask) -> tuple[Floats, Integers]:
+    """All rows as numbers, by what the training rows show, and each column's covariate.
 
-    A missing value gets the median and an indicator. Values are clipped to the training range, and
-    standardised so that the trees' single precision loses nothing.
+    Values are clipped to the training range. A missing one gets the median, and an indicator in the
+    next column.
     """
-    columns, owner, is_value = [], [], []
+    columns, owner = [], []
     for j, values in enumerate(x.T):
-        absent = np.isnan(values)
+        absent, new = np.isnan(values), []
         if n_levels[j]:
             counts = np.bincount(values[training].astype(int))
             new = [values == level for level in np.flatnonzero(counts >= MIN_IN_LEVEL)]
         elif len(seen := values[training & ~absent]):
-            centred = values.clip(seen.min(), seen.max()) - np.median(seen)
-            new = [np.where(absent, 0.0, centred / (seen.std() if np.ptp(seen) else 1.0))]
-            new += [absent] if absent[training].any() else []
-        else:
-            new = []
-        new = new or [np.zeros(len(x))]
-        columns += new
-        owner += [j] * len(new)
-        is_value += [not n_levels[j]] + [False] * (len(new) - 1)
-    return np.array(columns, dtype=float).T, np.array(owner), np.array(is_value)
+            new = [values.clip(seen.min(), seen.max())]
+            if absent.any():
+                new[0][absent] = np.median(seen)
+                new += [absent] if absent[training].any() else []
+        columns += new or [np.zeros(len(x))]
+        owner += [j] * (len(columns) - len(owner))
+    return np.array(columns, dtype=float).T, np.array(owner)
 
 
 def _fit_fold(
@@ -69,44 +82,59 @@ def _fit_fold(
     monotone: Integers,
     fold: int,
     seed: int,
+    report: Callable[[float], None],
 ) -> tuple[Floats, Floats]:
     """The three learners' predictions for the held-out rows, plain and shuffled."""
-    import sklearn
-
-    from pybridge.screening import learners
-    from pybridge.screening.tree_walk import sum_of_trees
+    from pybridge.screening.elastic_net import elastic_net
+    from pybridge.screening.ensembles import boosting, forest
 
     rng = np.random.default_rng([seed, fold])
     training, held = target.fold != fold, np.flatnonzero(target.fold == fold)
-    x, owner, is_value = encode(x, n_levels, training)
-    y = target.y[training]
+    x, owner = encode(x, n_levels, training)
+    signs = monotone[owner] * np.diff(owner, prepend=-1)  # A missing value's indicator is free.
+    y, exposure, unit = target.y[training], target.exposure[training], target.unit[training]
     centre, scale = (y.mean(), y.std()) if target.family == "normal" else (0.0, 1.0)
-    data = learners.Training(
-        x[training], (y - centre) / scale, target.exposure[training], target.family
-    )
-    with sklearn.config_context(skip_parameter_validation=True, assume_finite=True):
-        intercept, slopes = learners.elastic_net(data)
-        trees = learners.forest(data, rng)
-        rounds = learners.boosting(data, monotone[owner] * is_value, rng)
-
-    inverse = learners.INVERSE_LINKS[target.family]
-    linear = x[held] @ slopes, _linear_change(slopes, x, held, owner, shuffles)
-    fits = [
-        (lambda total: inverse(intercept + total), linear),
-        (lambda total: total / len(trees), sum_of_trees(trees, x, held, owner, shuffles)),
-        (lambda total: inverse(data.start + total), sum_of_trees(rounds, x, held, owner, shuffles)),
-    ]
-    plain = np.array([response(total) for response, (total, _) in fits])
-    shuffled = np.array([response(total + change) for response, (total, change) in fits])
-    return centre + scale * plain, centre + scale * shuffled
+    data = Training(x[training], (y - centre) / scale, exposure, target.family, unit)
+    plain, shuffled = [], []
+    for fit in (elastic_net, lambda d: forest(d, rng), lambda d: boosting(d, signs, rng)):
+        learner = fit(data)
+        report(1)
+        before, after = predict_shuffled(learner, x, held, owner, shuffles, report)
+        plain.append(centre + scale * before)
+        shuffled.append(centre + scale * after)
+    return np.array(plain), np.array(shuffled)
 
 
-def _linear_change(
-    slopes: Floats, x: Floats, rows: Integers, owner: Integers, shuffles: Shuffles
-) -> Floats:
-    change = np.zeros((len(shuffles.source), shuffles.donors.shape[1], len(rows)))
-    for j in np.flatnonzero(slopes):
-        for s in {shuffles.joint[owner[j]], shuffles.own[owner[j]]}:
-            donors = shuffles.donors[shuffles.source[s]][:, rows]
-            change[s] += slopes[j] * (x[donors, j] - x[rows, j])
-    return change
+def predict_shuffled(
+    learner: Learner,
+    x: Floats,
+    rows: Integers,
+    owner: Integers,
+    shuffles: Shuffles,
+    report: Callable[[float], None],
+) -> tuple[Floats, Floats]:
+    """The predictions for `rows` of x: plain, and by shuffle, repeat and row.
+
+    Only what a shuffle changes is predicted again. The versions of a row follow each other, since
+    trees are much quicker on rows that take the same path.
+    """
+    x, owner = np.ascontiguousarray(x[:, learner.columns]), owner[learner.columns]
+    count, repeats = len(shuffles.source), shuffles.donors.shape[1]
+    shared = np.flatnonzero(shuffles.own[owner] != shuffles.joint[owner])
+    shuffle = np.append(shuffles.joint[owner], shuffles.own[owner[shared]])
+    column = np.append(np.arange(len(owner)), shared)
+    plain = learner.predict(x[rows])
+    shuffled = np.repeat(plain, count * repeats)
+    size = max(1, MAX_BATCH_CELLS // (repeats * len(column) * len(owner) or 1))
+    for start in range(0, len(rows), size):
+        batch = rows[start : start + size]
+        values = x[shuffles.donors[:, :, batch][shuffles.source[shuffle]], column[:, None, None]]
+        k, repeat, i = np.nonzero(values != x[batch, column[:, None, None]])
+        places = ((start + i) * count + shuffle[k]) * repeats + repeat
+        places, version = np.unique(places, return_inverse=True)
+        versions = x[rows[places // (count * repeats)]]
+        versions[version, column[k]] = values[k, repeat, i]
+        if len(places):
+            shuffled[places] = learner.predict(versions)
+        report(len(batch) / len(rows))
+    return plain, shuffled.reshape(-1, count, repeats).transpose(1, 2, 0)

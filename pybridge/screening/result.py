@@ -201,5 +201,7 @@ class Screening(Result):
             "linear_importance": importance[0],
             "forest_explained": self._explained[1],
             "forest_importance": importance[1],
+            "stack_explained": self._explained[-1],
+            "stack_importance": importance[-1],
             "baseline_deviance": self.output["deviance"][-2],
         }

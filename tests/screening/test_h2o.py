@@ -37,7 +37,7 @@ def test_server_is_private(tmp_path):
 
 def test_refusals(monkeypatch):
     arguments = cohort(np.random.default_rng(0), "normal") | {"engine": "h2o"}
-    with pytest.raises(pb.InputError, match="glmnet and ranger"):
+    with pytest.raises(pb.InputError, match="glmnet, ranger and gbm"):
         pb.screen(**arguments, backend="r")
     monkeypatch.setattr(h2o_engine, "find_spec", lambda name: None)
     with pytest.raises(pb.PybridgeError, match="pip install h2o"):

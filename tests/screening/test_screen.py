@@ -1,5 +1,7 @@
 """Screening covariates."""
 
+import sys
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -7,11 +9,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import pybridge as pb
-from pybridge.screening import learners
+from pybridge.screening import kernel
 from pybridge.screening.battery import PROBLEMS, cohort
-from pybridge.screening.kernel import encode
+from pybridge.screening.ensembles import boosting, forest
+from pybridge.screening.kernel import encode, predict_shuffled
 from pybridge.screening.shuffles import draw_shuffles
-from pybridge.screening.tree_walk import sum_of_trees
+from pybridge.screening.training import Training
 
 
 @pytest.mark.parametrize("problem", PROBLEMS, ids=lambda problem: problem.name)
@@ -71,8 +74,8 @@ def test_interactions_categories_and_gaps_are_found():
 
 def test_encoding_learns_from_the_training_rows_alone():
     x = np.array([[1, 0], [2, 0], [6, 0], [np.nan, 1], [1000, 1], [np.nan, 1]])
-    encoded, owner, _ = encode(x, np.array([0, 2]), np.arange(6) < 4)
-    assert_allclose(encoded[:, 0] * np.std([1, 2, 6]) + 2, [1, 2, 6, 2, 6, 2])
+    encoded, owner = encode(x, np.array([0, 2]), np.arange(6) < 4)
+    assert_allclose(encoded[:, 0], [1, 2, 6, 2, 6, 2])
     assert owner.tolist() == [0, 0, 1]
 
 
@@ -98,29 +101,72 @@ def test_a_patients_rows_are_held_out_together():
     assert result.important == [] and "held out together" in result.summary()
 
 
+def training(x, y, family="normal"):
+    return Training(x, y, np.ones(len(y)), family, np.arange(len(y)))
+
+
 def test_boosting_keeps_its_constraints():
     rng = np.random.default_rng(0)
     x = rng.uniform(-3, 3, (400, 2))
-    data = learners.Training(x, np.sin(2 * x[:, 0]) + x[:, 1], np.ones(400), "normal")
-    line = np.column_stack([np.linspace(-3, 3, 100), np.zeros(100)]).astype(np.float32)
+    line = np.column_stack([np.linspace(-3, 3, 100), np.zeros(100)])
     for sign in (1, 0):
-        trees = learners.boosting(data, np.array([sign, 0]), rng)
-        curve = sum(tree.predict(line).ravel() for tree in trees)
-        assert (np.diff(curve) >= -1e-12).all() == bool(sign)
+        fit = boosting(training(x, np.sin(2 * x[:, 0]) + x[:, 1]), np.array([sign, 0]), rng)
+        assert (np.diff(fit.predict(line[:, fit.columns])) >= -1e-12).all() == bool(sign)
 
 
-def test_walking_the_trees_equals_predicting_each_shuffle():
+def test_a_constraint_binds_boosting_but_not_the_indicator_of_a_gap(backend):
+    data = noise(400, 2)
+    data.loc[::2, "x1"] = np.nan
+    data["y"] = 0.1 * data["y"] + np.sign(data["x0"]) + 2 * data["x1"].isna()
+    free, bound = (
+        pb.screen(data, "y", monotone=signs, folds=2, top=0, backend=backend).leaderboard
+        for signs in ({}, {"x0": -1, "x1": -1})
+    )
+    assert free.loc["gradient boosting", "explained"] > 0.95
+    assert bound.loc["gradient boosting", "explained"] == pytest.approx(0.5, abs=0.1)
+
+
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
+def test_trees_that_find_no_split_predict_the_mean(family):
     rng = np.random.default_rng(0)
-    x = rng.normal(size=(80, 4))
-    x[:, 1] = x[:, 0] + 0.2 * x[:, 1]
-    trees = learners.forest(learners.Training(x, x.sum(axis=1), np.ones(80), "normal"), rng)[:10]
-    shuffles, rows = draw_shuffles(x, np.zeros(4, dtype=int), rng), np.arange(0, 80, 3)
-    assert_array_equal(shuffles.joint, [0, 0, 1, 2])
-    total, change = sum_of_trees(trees, x, rows, np.arange(4), shuffles)
-    for s, source in enumerate(shuffles.source):
+    data = training(rng.normal(size=(16, 2)), np.resize([1.0, 0, 0, 0], 16), family)
+    for fit in (forest(data, rng), boosting(data, np.zeros(2), rng)):
+        assert_allclose(fit.predict(data.x[:, fit.columns]), 0.25, atol=0.03)
+
+
+def test_rows_with_little_exposure_do_not_throw_the_forest():
+    rng = np.random.default_rng(0)
+    exposure = np.append(np.full(2, 30.0), np.full(58, 1e-6))
+    data = Training(rng.normal(size=(60, 2)), 1 / exposure, exposure, "poisson", np.arange(60))
+    fit = forest(data, rng)
+    assert fit.predict(data.x[:, fit.columns]).max() < 20  # The overall rate is 1.
+
+
+def test_predicting_what_changes_equals_predicting_each_shuffle(monkeypatch):
+    monkeypatch.setattr(kernel, "MAX_BATCH_CELLS", 1000)
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(80, 5))
+    x[:, 1], x[:, 2], x[:, 3] = x[:, 0] + 0.2 * x[:, 1], 0, x[:, 3] > 0
+    fit = forest(training(x, x.sum(axis=1)), rng)
+    shuffles, rows = draw_shuffles(x, np.zeros(5, dtype=int), rng), np.arange(0, 80, 3)
+    assert_array_equal(shuffles.joint, [0, 0, 1, 2, 3])
+    assert_array_equal(fit.columns, [0, 1, 3, 4])
+    steps = []
+    found = predict_shuffled(fit, x, rows, np.arange(5), shuffles, steps.append)[1]
+    assert len(steps) > 1 and sum(steps) == pytest.approx(1)
+    for s, repeat in np.ndindex(found.shape[:2]):
         moved = (shuffles.joint == s) | (shuffles.own == s)
-        shuffled = np.where(moved, x[shuffles.donors[source, -1]], x)[rows].astype(np.float32)
-        assert_allclose(total + change[s, -1], sum(t.predict(shuffled).ravel() for t in trees))
+        shuffled = np.where(moved, x[shuffles.donors[shuffles.source[s], repeat]], x)[rows]
+        assert_array_equal(found[s, repeat], fit.predict(shuffled[:, fit.columns]))
+
+
+def test_without_openmp_the_error_gives_the_way_out(monkeypatch, tmp_path):
+    (tmp_path / "lightgbm.py").write_text("raise OSError('Library not loaded: libomp.dylib')")
+    monkeypatch.syspath_prepend(tmp_path)
+    for module in ("lightgbm", "pybridge.screening.ensembles"):
+        monkeypatch.delitem(sys.modules, module)
+    with pytest.raises(pb.PybridgeError, match="brew install libomp"):
+        pb.screen(noise(), "y")
 
 
 def test_cores_and_units_change_nothing():
