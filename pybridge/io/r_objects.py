@@ -1,6 +1,7 @@
 """The objects of an R file, as rdata parses them. Code in them is read as text, never run."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -51,13 +52,22 @@ class R:
             link = R(link.value[1], self.encoding)
 
     def __getitem__(self, name: str) -> "R":
-        return next((item for key, item in self.items() if key == name), R(None, self.encoding))
+        return self._by_name[name] if name in self._by_name else R(None, self.encoding)
+
+    @cached_property
+    def _by_name(self) -> dict[str, "R"]:
+        """As in R, the first of several elements of one name counts."""
+        return dict(reversed(list(self.items())))
 
     def elements(self) -> list["R"]:
         return [item for _, item in self.items()]
 
     def attribute(self, name: str) -> "R":
-        return R(self.node and self.node.attributes, self.encoding)[name]
+        return self._attributes[name]
+
+    @cached_property
+    def _attributes(self) -> "R":
+        return R(self.node and self.node.attributes, self.encoding)
 
     @property
     def symbol(self) -> str:

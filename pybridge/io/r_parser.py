@@ -1,9 +1,10 @@
 """rdata's parser, extended to whatever R saves in a workspace. Nothing in a file is run."""
 
 import math
+import struct
 import sys
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,10 @@ _LIST, _CALL, _BYTE_CODE, _WEAK_REFERENCE, _RAW, _ALTREP = 2, 6, 21, 23, 24, 238
 _WITH_ATTRIBUTES, _REPEAT, _FIRST_OF_REPEATS = (239, 240), 243, 244
 _NAMED_ENVIRONMENTS, _BASE_NAMESPACE, _UNBOUND = (247, 248), 250, 252
 _HAS_ATTRIBUTES, _HAS_TAG = 1 << 9, 1 << 10
-_NIL = parse_r_object_info(RObjectType.NILVALUE.value)
+_TEXT, _NULL, _REFERENCE = 9, 254, 255
+_info = lru_cache(maxsize=256)(parse_r_object_info)
+_NOTHING = RObject(_info(_NULL), None, None)
+_XDR_INT = struct.Struct(">i")
 _ASCII = parse_r_object_info(RObjectType.CHAR.value | CharFlags.ASCII << 12)
 _MAX_DEPTH = 20_000  # Python calls. A formula nests once for each term, at four calls each.
 _NA_BITS = 1954  # The low bits by which R tells NA from NaN.
@@ -50,43 +54,50 @@ class _Workspace(Parser):
 
     def parse_int(self) -> int:
         peeked, self._peeked = self._peeked, None
-        return super().parse_int() if peeked is None else peeked
+        return self._next_int() if peeked is None else peeked
 
-    def _peek(self) -> int:
-        self._peeked = flags = self.parse_int()
-        return flags
+    def _next_int(self) -> int:
+        return super().parse_int()
 
     def parse_R_object(
         self, reference_list: Any = None, bytecode_rep_list: Any = None, info_int: Any = None
     ) -> RObject:
+        """Nine objects in ten are of the first four kinds, which rdata reads slowly."""
         references = [] if reference_list is None else reference_list
-        kind = self._peek() & 0xFF
-        if kind == _LIST:
-            return self._parse_pairlist(references)
+        kind = (flags := self.parse_int()) & 0xFF
+        if kind == _REFERENCE:
+            return references[(flags >> 8 & 0xFFFFFF) - 1]
+        if kind == _NULL:
+            return _NOTHING
+        if kind == _TEXT and not flags & _HAS_ATTRIBUTES:
+            length = self.parse_int()
+            return RObject(_info(flags), None if length < 0 else self.parse_string(length), None)
+        if kind in (_LIST, _CALL):
+            return self._parse_pairlist(flags, references)
         if kind == _ALTREP:
-            self.parse_int()
             form, state, attributes = (self.parse_R_object(references) for _ in range(3))
             expand = partial(self._expand, get_altrep_name(form).decode(), state)
             return _Compact(int(form.value[1].value[1].value[0].value[0]), attributes, expand)
         if kind in (_BASE_NAMESPACE, _UNBOUND, _RAW, _WEAK_REFERENCE, *_NAMED_ENVIRONMENTS):
-            return self._skip(references)
+            return self._skip(flags, references)
+        self._peeked = flags
         return super().parse_R_object(references)
 
-    def _parse_pairlist(self, references: list[RObject]) -> RObject:
+    def _parse_pairlist(self, flags: int, references: list[RObject]) -> RObject:
         """In a loop, as a workspace may have more objects than Python has levels of recursion."""
         links = []
-        while self._peek() & 0xFF == _LIST:
-            flags = self.parse_int()
+        while flags & 0xFF in (_LIST, _CALL):
             attributes = self.parse_R_object(references) if flags & _HAS_ATTRIBUTES else None
             tag = self.parse_R_object(references) if flags & _HAS_TAG else None
             links.append((flags, self.parse_R_object(references), attributes, tag))
+            flags = self.parse_int()
+        self._peeked = flags
         rest = self.parse_R_object(references)
         for flags, item, attributes, tag in reversed(links):
-            rest = RObject(parse_r_object_info(flags), (item, rest), attributes, tag)
+            rest = RObject(_info(flags), (item, rest), attributes, tag)
         return rest
 
-    def _skip(self, references: list[RObject]) -> RObject:
-        flags, nothing = self.parse_int(), RObject(_NIL, None, None)
+    def _skip(self, flags: int, references: list[RObject]) -> RObject:
         kind = flags & 0xFF
         if kind == _RAW:
             self._skip_bytes(abs(self.parse_int()))
@@ -94,10 +105,10 @@ class _Workspace(Parser):
             self.parse_int()
             self._parse_vector_value(references)
         if kind in (_WEAK_REFERENCE, *_NAMED_ENVIRONMENTS):
-            references.append(nothing)
+            references.append(_NOTHING)
         if flags & _HAS_ATTRIBUTES:
             self.parse_R_object(references)
-        return nothing
+        return _NOTHING
 
     def _skip_bytes(self, length: int) -> None:
         self.parse_string(length)
@@ -151,6 +162,9 @@ class _Workspace(Parser):
 
 class _Portable(_Workspace, ParserXDR):
     """R's default."""
+
+    def _next_int(self) -> int:
+        return _XDR_INT.unpack(self.file.read(4))[0]
 
 
 class _Native(_Workspace, ParserBinary):
