@@ -1,4 +1,4 @@
-"""A prediction model, with whatever its publication reported."""
+"""A prediction model: what its publication reported, and its predictions. display.py shows it."""
 
 # ruff: noqa: RUF009 (the defaults of some fields are properties)
 
@@ -17,9 +17,8 @@ from pybridge.core.errors import InputError, listing
 from pybridge.core.options import one_of
 from pybridge.core.types import Data, Floats, Level
 from pybridge.model import arguments as checks
-from pybridge.model import display
 from pybridge.model.arguments import PER_STUDY, PER_TERM, TARGET, TERM_SUMMARIES
-from pybridge.model.baseline import Baseline, make_baseline
+from pybridge.model.baseline import make_baseline
 from pybridge.model.cohort_checks.check import check_cohort
 from pybridge.model.cohort_checks.declarations import (
     Accept,
@@ -30,7 +29,8 @@ from pybridge.model.cohort_checks.declarations import (
 )
 from pybridge.model.compound import SURVIVAL, by_equation, risks, survival_baseline
 from pybridge.model.design import Design, as_table
-from pybridge.model.hazard import Curve, Hazard
+from pybridge.model.display import Displayed
+from pybridge.model.hazard import Curve
 from pybridge.model.imputer import Imputer, fill_arguments, fill_terms
 from pybridge.model.target import Target
 
@@ -72,7 +72,7 @@ def as_model(given: Any, label: str = "A part of the model") -> "Model":
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
-class Model:
+class Model(Displayed):
     """A prediction model: a coefficient for each term, and a baseline that turns them into risks.
 
     Models cannot be changed, and are equal when their contents are. Each argument but `slope`
@@ -270,8 +270,6 @@ class Model:
             baseline = survival_baseline(
                 survival, kind, by_term["coef"], (*known.items(),), as_model
             )
-        self._by_term: dict[str, dict[str, float]]
-        self.baseline: Baseline
         vars(self).update(
             _by_term=by_term,
             baseline=baseline,
@@ -396,8 +394,16 @@ class Model:
         ndarray
             A value for each of `terms`, NaN where unreported.
         """
-        values = self._by_term.get(key, {})
-        return np.array([values.get(term, math.nan) for term in self.terms], dtype=np.float64)
+        if (values := self._arrays.get(key)) is None:
+            return np.full(len(self.terms), np.nan)
+        return values.copy()
+
+    @cached_property
+    def _arrays(self) -> dict[str, Floats]:
+        return {
+            key: np.array([values.get(term, math.nan) for term in self.terms], dtype=np.float64)
+            for key, values in self._by_term.items()
+        }
 
     def linear_predictor(self, data: Data) -> Floats:
         """The intercept, if any, plus the sum of coefficient × term.
@@ -466,61 +472,6 @@ class Model:
             x = fill_terms(**fill_arguments(self.imputer, self.own_design, checked))["x"]
             checked.terms[self.own_design] = dict(zip(self.terms, x.T, strict=True))
         return risks(self, checked, horizon)
-
-    def equation(self) -> str:
-        """Write the model as an equation.
-
-        Returns
-        -------
-        str
-            The whole model on one line, at full precision.
-        """
-        return self.baseline.equation(display.sum_of_terms(self.intercept, self._by_term["coef"]))
-
-    def for_paper(
-        self, levels: Mapping[str, Sequence[str]] | None = None, horizon: float | None = None
-    ) -> list[str]:
-        """Write the model as a report prints it.
-
-        Parameters
-        ----------
-        levels : mapping of str to sequence, optional
-            The levels of categories for which the model states none.
-        horizon : float, optional
-            A time to keep, where a baseline at many times is cut to a few.
-
-        Returns
-        -------
-        list of str
-            The equation, rounded, and then a sentence on its reference levels, if it has any.
-        """
-        baseline = self.baseline
-        baseline = baseline.abridged(horizon) if isinstance(baseline, Hazard) else baseline
-        equation = self._changed(baseline=baseline).equation()
-        equation = display.rounded(equation, self.intercept, self.design.terms)
-        equation += "; the model's file has further times" * (baseline is not self.baseline)
-        known = dict(levels or {}) | dict(self.design.levels)
-        return [
-            self.equation() if self.steps else equation,
-            *display.references(self.design, known),
-        ]
-
-    def tidy(self) -> pd.DataFrame:
-        """The coefficients as a table.
-
-        Returns
-        -------
-        DataFrame
-            The column `estimate`, with a row for each term and the intercept first. With
-            `equations`, the index has each one's condition too.
-        """
-        if self.equations:
-            tables = {condition: model.tidy() for condition, model in self.equations.items()}
-            return pd.concat(tables, names=["equation"])
-        head = {} if self.intercept is None else {"(Intercept)": self.intercept}
-        estimates = head | self._by_term["coef"]
-        index = pd.Index(list(estimates), name="term")
-        return pd.DataFrame({"estimate": list(estimates.values())}, index)
 
     def to_dict(self) -> dict[str, Any]:
         """The model as builtins.
@@ -622,14 +573,12 @@ class Model:
         return self.to_dict() == other.to_dict() if isinstance(other, Model) else NotImplemented
 
     def __hash__(self) -> int:
-        return hash((self.name, self.baseline, frozenset(self._by_term["coef"].items())))
+        return hash((self.name, self._hash_of_coef))
+
+    @cached_property
+    def _hash_of_coef(self) -> int:
+        return hash(frozenset(self._by_term["coef"].items()))
 
     def __reduce__(self) -> tuple[Any, ...]:
         state = {"_shared": vars(self)["_shared"]} if "_shared" in vars(self) else None
         return partial(Model, **self.to_dict()), (), state
-
-    def __repr__(self) -> str:
-        return display.as_text(self.to_dict(), self.tidy(), self.baseline)
-
-    def _repr_html_(self) -> str:
-        return display.as_html(self.to_dict(), self.tidy(), self.baseline)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from pybridge.core.errors import InputError, listing
 from pybridge.core.tables import as_frame
-from pybridge.core.types import Data, Floats, Mask
+from pybridge.core.types import Data, Floats, Integers, Mask
 from pybridge.model.arguments import check_count
 from pybridge.model.baseline import Baseline
 from pybridge.model.design import Design, merge_levels
@@ -32,6 +33,10 @@ def model_list(models: Models) -> list[Model]:
     if isinstance(models, Mapping) and all(isinstance(m, Model) for m in models.values()):
         models = [model.named(name) for name, model in models.items()]
     given: list[Any] = list(models) if isinstance(models, list | tuple) else [models]
+    if results := [one for one in given if isinstance(getattr(one, "model", None), Model)]:
+        raise InputError(
+            f"This {type(results[0]).__name__} is a result, not a model. Pass its .model."
+        )
     if not given or not all(isinstance(model, Model) for model in given):
         raise InputError(
             "models must be one or more pb.Model objects. Use pb.read_models(path) for a file, and "
@@ -107,11 +112,13 @@ class ModelSet:
 
     def per_term(self, key: str) -> Floats:
         """A summary such as `se`, `mean0` or `sd` as a p × K matrix, NaN where unreported."""
-        position = {term: j for j, term in enumerate(self.design.terms)}
         matrix = np.full(self.slopes.shape, np.nan)
-        for k, model in enumerate(self.models):
-            matrix[[position[term] for term in model.terms], k] = model.per_term(key)
+        matrix[self._cells] = np.concatenate([model.per_term(key) for model in self.models])
         return matrix
+
+    @cached_property
+    def _cells(self) -> tuple[Integers, Integers]:
+        return _cells(self.models, self.design.terms)
 
     def per_study(self, key: str) -> Floats:
         """`intercept`, `auc`, `n_events` or `n_nonevents` per model, NaN where unreported."""
@@ -139,13 +146,17 @@ def align(models: Models, data: Data | None = None, survival: bool = False) -> M
     if data is not None and not Design(terms).is_plain(frame := as_frame(data)):
         members, levels = reconcile(members, frame)
         terms = _union(members)
-    position = {term: j for j, term in enumerate(terms)}
-    slopes = np.zeros((len(terms), len(members)))
+    slopes, cells = np.zeros((len(terms), len(members))), _cells(members, terms)
     reported = np.zeros(slopes.shape, dtype=bool)
-    for k, model in enumerate(members):
-        rows = [position[term] for term in model.terms]
-        slopes[rows, k], reported[rows, k] = model.per_term("coef"), True
+    slopes[cells], reported[cells] = np.concatenate([m.per_term("coef") for m in members]), True
     return ModelSet(tuple(members), Design(terms, levels), slopes, reported)
+
+
+def _cells(models: Sequence[Model], terms: Sequence[str]) -> tuple[Integers, Integers]:
+    """The row and column of each model's terms in turn, in a matrix of terms × models."""
+    position = {term: j for j, term in enumerate(terms)}
+    rows = np.array([position[term] for model in models for term in model.terms], dtype=np.int64)
+    return rows, np.arange(len(models)).repeat([len(model.terms) for model in models])
 
 
 def _union(models: list[Model]) -> tuple[str, ...]:

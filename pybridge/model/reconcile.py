@@ -160,9 +160,8 @@ def _rewrite(
         old, sds = model.per_term("sd" + group), np.full(len(terms), np.nan)
         if not np.isnan(old).all():
             correction = n / (n - 1) if n and n > 1 else 1.0
-            sds[is_proportion] = np.sqrt(correction * (means * (1 - means)).clip(min=0))[
-                is_proportion
-            ]
+            shares = means[is_proportion]
+            sds[is_proportion] = np.sqrt(correction * (shares * (1 - shares)).clip(min=0))
         for i, row in enumerate(rows):
             for j, weight in row.items() if len(row) == 1 else ():
                 sds[j] = old[i] / abs(weight)
