@@ -42,8 +42,9 @@ pooled_fit <- function(local, studies) {
     return(plain)
   }
 
-  spread <- pooled_heterogeneity(parts, pooled_gls(parts, 0))
-  fit <- pooled_gls(parts, spread$heterogeneity)
+  fit <- pooled_gls(parts, 0)
+  spread <- pooled_heterogeneity(parts, fit)
+  if (spread$heterogeneity > 0) fit <- pooled_gls(parts, spread$heterogeneity)
   shrunk <- pooled_shrink(fit$estimate, fit$information, correlation, pooled_exclusive(local))
 
   linear <- shrunk$mean / sd

@@ -24,7 +24,8 @@ combine_lp_standard_errors <- function(local, studies, method = "pooled", delta 
   covariance <- 0 * local$covariance
   bias <- 0 * target
   weight_variances <- weight_bias <- 0 * span$kept
-  for (k in seq_along(span$kept)) {
+  # Where every term was pooled, the fit's own covariance leaves nothing to the delta method.
+  for (k in if (is.null(fit$pooled) || !all(fit$pooled)) seq_along(span$kept)) {
     errors <- combine_lp_errors(local, correlation, studies, k, fit$between)
     change <- fit$first_order(k, errors$slopes, errors$means)
     if (method == "auc") {

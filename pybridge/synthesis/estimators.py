@@ -172,7 +172,7 @@ def fit_mean(local: Local, studies: Studies) -> Fit:
 
 def fit_best(studies: Studies) -> Fit:
     """M3: the first of the models with the best reported AUC."""
-    best = int(np.argmax(np.nan_to_num(studies.auc, nan=-1.0)))
+    best = int(np.where(np.isnan(studies.auc), -1.0, studies.auc).argmax())
     weights = (np.arange(len(studies.auc)) == best).astype(float)
     coef = studies.slopes[:, best] + (np.nan if np.isnan(studies.auc[best]) else 0.0)
     return Fit(coef, lambda k, slopes, means: np.where(k == best, slopes, 0.0), weights=weights)

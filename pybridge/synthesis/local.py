@@ -38,7 +38,9 @@ class Local:
         varies = covariance.diagonal() > (CONSTANT * origin) ** 2
         return cls(n, origin + sums / n, covariance * np.outer(varies, varies))
 
-    def select(self, terms: np.ndarray) -> "Local":
+    def select(self, terms: Mask) -> "Local":
+        if terms.all():  # This keeps the correlations, if they have been worked out.
+            return self
         return Local(self.n, self.mean[terms], self.covariance[terms][:, terms])
 
     @cached_property

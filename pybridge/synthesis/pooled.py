@@ -5,7 +5,8 @@ of a linear probability model, γ, which omitted terms change by an exact rule: 
 J estimates R_JJ⁻¹ R_J· γ. Generalised least squares pools the studies under that rule.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -41,9 +42,9 @@ class LeastSquares:
         self.parts = parts
         self.precisions = [np.linalg.inv(part.noise + extra * part.inverse) for part in parts]
         self.weighted = [p.design.T @ w for p, w in zip(parts, self.precisions, strict=True)]
-        self.information = np.hstack(self.weighted) @ np.vstack([part.design for part in parts])
-        self.covariance = np.linalg.inv(self.information)
-        score = np.hstack(self.weighted) @ np.concatenate([part.observed for part in parts])
+        pairs = list(zip(self.weighted, parts, strict=True))
+        self.information: Any = sum(weighted @ part.design for weighted, part in pairs)
+        score = sum(weighted @ part.observed for weighted, part in pairs)
         self.estimate = np.linalg.solve(self.information, score)
 
     def heterogeneity(self) -> tuple[float, float]:
@@ -56,8 +57,9 @@ class LeastSquares:
             q_statistic += float(residual @ precision @ residual)
         if not q_statistic > freedom > 0:
             return 0.0, np.inf
+        covariance = np.linalg.inv(self.information)
         slope = sum(
-            np.vdot(precision - w.T @ self.covariance @ w, part.inverse)
+            np.vdot(precision - w.T @ covariance @ w, part.inverse)
             for part, precision, w in zip(self.parts, self.precisions, self.weighted, strict=True)
         )
         df = max(freedom / (1 - freedom / q_statistic) ** 2, MIN_DF)
@@ -104,32 +106,34 @@ def fit_pooled(local: Local, studies: Studies) -> Fit:
 
 
 def _projections(local: Local, studies: Studies, factors: Floats) -> list[Projection]:
-    """The studies on the common scale. Their sizes are given, implied by their standard errors,
-    or else assumed."""
-    parts, implied, sizes = [], [], studies.size
-    for k, terms in enumerate(studies.reported.T):
-        rows, unit = local.correlation[terms], local.sd[terms] / factors[k]
-        inverse = np.linalg.inv(rows[:, terms])
-        noise = inverse / factors[k]  # Of a study of size 1.
-        parts.append(
-            Projection(terms, studies.slopes[terms, k] * unit, inverse @ rows, inverse, noise)
-        )
-        implied.append(np.log(noise.diagonal() / (studies.se[terms, k] * unit) ** 2))
-        if np.isnan(sizes[k]) and (given := ~np.isnan(implied[k])).any():
-            weights = 1 / inverse.diagonal()[given]
-            sizes[k] = np.exp(np.average(implied[k][given], weights=weights))
-    unknown = np.isnan(sizes)
-    if unknown.all():
-        least = EVENTS_PER_TERM * studies.reported.sum(axis=0).max()
-        sizes[:] = max(local.n * (studies.outcome_variance or 1 / 6), least)
-    else:
-        sizes[unknown] = sizes[~unknown].min()
-    rounding = studies.rounding * (local.sd[:, None] / factors) ** 2
-    for k, (part, size) in enumerate(zip(parts, sizes, strict=True)):
-        # A standard error adjusts its term's precision only as far as the term is independent of
-        # the others, because a collinear term's standard error mostly reflects the collinearity.
-        gains = np.where(np.isnan(implied[k]), 0, implied[k] - np.log(size))
-        gains /= np.maximum(part.inverse.diagonal(), 1)
-        sampling = part.noise / size * np.exp(-np.add.outer(gains, gains) / 2)
-        parts[k] = replace(part, noise=sampling + np.diag(rounding[part.terms, k]))
+    """The studies on the common scale."""
+    rows = [local.correlation[terms] for terms in studies.reported.T]
+    inverses = [np.linalg.inv(r[:, t]) for r, t in zip(rows, studies.reported.T, strict=True)]
+    inflations = np.full(studies.slopes.shape, np.nan)  # Each term's variance inflation factor.
+    inflations.T[studies.reported.T] = np.concatenate([each.diagonal() for each in inverses])
+    unit = local.sd[:, None] / factors
+    implied = np.log(inflations / factors / (studies.se * unit) ** 2)
+    sizes = _sizes(studies, implied, 1 / inflations, local.n)
+    # A standard error adjusts its term's precision only as far as the term is independent of the
+    # others, because a collinear term's standard error mostly reflects the collinearity.
+    gains = np.where(np.isnan(implied), 0, (implied - np.log(sizes)) / np.maximum(inflations, 1))
+    errors = np.exp(-gains / 2) / np.sqrt(sizes * factors)
+    observed, rounding, parts = studies.slopes * unit, studies.rounding * unit**2, []
+    for k, (terms, inverse) in enumerate(zip(studies.reported.T, inverses, strict=True)):
+        noise = inverse * (own := errors[terms, k]) * own[:, None]
+        noise.flat[:: len(own) + 1] += rounding[terms, k]
+        parts.append(Projection(terms, observed[terms, k], inverse @ rows[k], inverse, noise))
     return parts
+
+
+def _sizes(studies: Studies, implied: Floats, weights: Floats, n_local: int) -> Floats:
+    """Each study's size: as given, as the mean of the log sizes `implied` by its standard errors,
+    or else assumed."""
+    sizes, is_given = studies.size, ~np.isnan(implied)
+    for k in np.flatnonzero(np.isnan(sizes) & is_given.any(axis=0)):
+        own = is_given[:, k]
+        sizes[k] = np.exp(np.average(implied[own, k], weights=weights[own, k]))
+    if (unknown := np.isnan(sizes)).all():
+        least = EVENTS_PER_TERM * studies.reported.sum(axis=0).max()
+        return np.full(len(sizes), max(n_local * (studies.outcome_variance or 1 / 6), least))
+    return np.where(unknown, sizes[~unknown].min(), sizes)

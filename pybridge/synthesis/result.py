@@ -19,7 +19,7 @@ from pybridge.core.plotting import Axes
 from pybridge.core.result import Result
 from pybridge.core.types import Floats
 from pybridge.model.model import Model
-from pybridge.stats.estimates import Estimates
+from pybridge.stats.estimates import COLUMNS, Estimates
 from pybridge.synthesis import plots, uncertainty
 from pybridge.synthesis.kernel import twin
 from pybridge.synthesis.selection import Selection
@@ -93,9 +93,9 @@ class Synthesis(Result):
 
     def headline(self) -> str:
         count = len(self.selection.names)
-        made = f"{count} models were combined {HOW[self.method]}." if count > 1 else (
-            "There was one model, so its ranking of the patients stands."
-        )  # fmt: skip
+        made = f"{count} models were combined {HOW[self.method]}."
+        if count == 1:
+            made = "There was one model, so its ranking of the patients stands."
         if self.prevalence is None:
             return f"{made} The result gives scores; for risks, give the local prevalence."
         return (
@@ -122,7 +122,9 @@ class Synthesis(Result):
         alone. A study's errors have the correlations of linear discriminant analysis on the local
         cohort, and the sizes that the study reports. The squared second-order bias is added.
         """
-        return self._interval(self.model.tidy()["estimate"], self._se)
+        estimates = self.model.tidy()["estimate"]
+        se = dict(zip(self.selection.design.terms, self._se.tolist(), strict=True))
+        return self._interval(estimates, np.array([se.get(t, np.nan) for t in estimates.index]))
 
     def effect(self, variable: str) -> pd.DataFrame:
         """The combined effect of a variable that has several terms, such as age and its bands.
@@ -139,19 +141,16 @@ class Synthesis(Result):
             against the median as `estimate`, with `se`, `lower` and `upper`.
         """
         if variable not in self.contrasts:
+            way_out = f"Choose from {listing(self.contrasts)}." if self.contrasts else ""
             raise InputError(
                 f"{variable!r} is not a numeric variable with several terms. "
-                + (
-                    f"Choose from {listing(self.contrasts)}."
-                    if self.contrasts
-                    else "There is none."
-                )
+                + (way_out or "There is none.")
             )
         contrast = self.contrasts[variable]
         own = self._terms.get_indexer(contrast.columns)
         variances = (contrast @ self._errors["covariance"][np.ix_(own, own)]).to_numpy() * contrast
         se = variances.sum(axis=1, skipna=False).clip(lower=0) ** 0.5
-        return self._interval(contrast @ self.model.coef[contrast.columns], se)
+        return self._interval(contrast @ self.model.coef[contrast.columns], se.to_numpy())
 
     def weight_table(self) -> pd.DataFrame:
         """The weights. They have no intervals, as none covers when a model adds mostly noise.
@@ -285,7 +284,7 @@ class Synthesis(Result):
     def footnotes(self) -> list[str]:
         notes = {
             "Blank intervals need each study's standard errors, or its numbers of events and "
-            "non-events.": self._se.isna().any(),
+            "non-events.": np.isnan(self._se).any(),
             "No two studies share a term, so the intervals cannot allow for differences between "
             "them.": len(self._models) > 1
             and (self.selection.studies.reported.sum(axis=1) < 2).all(),
@@ -310,7 +309,7 @@ class Synthesis(Result):
             "coefficients": self.model.tidy()["estimate"].to_numpy(),
             "weights": self.output["weights"],
             "correlations": self.output["correlation"],
-            "coefficient_se": self._se.to_numpy(),
+            "coefficient_se": self._se,
         }
         if self.method == "auc":
             quantities["weight_se"] = self._errors["weights"]
@@ -333,16 +332,18 @@ class Synthesis(Result):
         return 1 < len(self.selection.names) <= MAX_REFITS
 
     def _by_model(self, values: Floats, fill: float = np.nan) -> pd.Series:
-        listed = pd.Index(self.selection.listed, name="model")
-        return pd.Series(values, self._models).reindex(listed, fill_value=fill)
+        """A duplicate, which did not enter, gets `fill`."""
+        by_name = dict(zip(self.selection.names, values.tolist(), strict=True))
+        index = pd.Index(listed := self.selection.listed, name="model")
+        return pd.Series([by_name.get(name, fill) for name in listed], index)
 
     @property
     def _studies(self) -> Studies:
         return self.selection.studies._replace(slopes=self.output["slopes"])
 
     @property
-    def _se(self) -> pd.Series:
-        return pd.Series(np.sqrt(np.diagonal(self._errors["covariance"])), self._terms)
+    def _se(self) -> Floats:
+        return np.sqrt(np.diagonal(self._errors["covariance"]))
 
     @cached_property
     def _errors(self) -> Mapping[str, Any]:
@@ -359,13 +360,10 @@ class Synthesis(Result):
         refit = twin(uncertainty.leave_one_out, "combine_lp_leave_one_out", self.method)
         return refit(self.backend, **inputs).values
 
-    def _interval(self, estimate: pd.Series, se: pd.Series) -> pd.DataFrame:
+    def _interval(self, estimate: pd.Series, se: Floats) -> pd.DataFrame:
         """The Wald table. What has no error, as an effect at the median, is its own interval."""
-        values, variances = estimate.to_numpy(), se.reindex(estimate.index).to_numpy() ** 2
+        values = estimate.to_numpy()
         df = self.output.number("df") if "df" in self.output.values else np.inf
-        estimates = Estimates(
-            values, variances, df=np.full(len(values), df) if df < np.inf else None
-        )
-        table = estimates.table(list(estimate.index), str(estimate.index.name))
-        table.loc[variances == 0, ["lower", "upper"]] = values[variances == 0, None]
-        return table
+        table = Estimates(values, se**2, df=np.full(len(se), df) if df < np.inf else None).wald()
+        table[se == 0, 2:] = values[se == 0, None]
+        return pd.DataFrame(table, estimate.index, COLUMNS)

@@ -50,8 +50,8 @@ def named(labels: Sequence[str], chosen: Any) -> str:
 
 
 def select(models: ModelSet, frame: pd.DataFrame, missing_terms: str, method: str) -> Selection:
-    reduced, is_points = np.array([(False, model.points) for model in models.models]).T
-    names = models.names
+    names, is_points = models.names, np.array([model.points for model in models.models])
+    reduced = np.zeros(len(names), dtype=bool)
     selection = Selection(models.design, names, names, Studies.of(models), reduced, is_points)
     if (empty := models.reported.sum(axis=0) == 0).any():
         raise InputError(f"{named(names, empty)} has no terms. Leave it out.")

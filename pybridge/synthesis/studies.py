@@ -100,9 +100,15 @@ def publish(samples: Sequence[tuple[Floats, Floats]], reported: Mask) -> Studies
         x = every_term.T[reported[:, k]]  # A row per term, which makes its sums quick.
         fit = fit_logistic(with_intercept(x.T), y)
         x0, x1 = x.compress(y == 0, axis=1), x.compress(y == 1, axis=1)
-        by_term[:, reported[:, k], k] = (
-            fit.coef[1:], np.sqrt(fit.covariance.diagonal()[1:]),
-            x0.mean(axis=1), x1.mean(axis=1), x0.std(axis=1, ddof=1), x1.std(axis=1, ddof=1),
-        )  # fmt: skip
+        (mean0, sd0), (mean1, sd1) = _moments(x0), _moments(x1)
+        se = np.sqrt(fit.covariance.diagonal()[1:])
+        by_term[:, reported[:, k], k] = fit.coef[1:], se, mean0, mean1, sd0, sd1
         by_study[:, k] = auc(y, fit.coef[1:] @ x), x1.shape[1], x0.shape[1], fit.coef[0]
-    return Studies(np.nan_to_num(by_term[0]), reported, *by_term[1:], *by_study)
+    slopes = np.where(np.isnan(by_term[0]), 0.0, by_term[0])
+    return Studies(slopes, reported, *by_term[1:], *by_study)
+
+
+def _moments(rows: Floats) -> tuple[Floats, Floats]:
+    """Each row's mean and SD. On small samples this is several times quicker than `np.std`."""
+    mean = rows.sum(axis=1) / (n := rows.shape[1])
+    return mean, np.sqrt(np.square(rows - mean[:, None]).sum(axis=1) / (n - 1))

@@ -25,7 +25,8 @@ def standard_errors(
     span, target = Span(local, studies.slopes), local.covariance @ fit.coef
     covariance, bias = np.zeros(local.covariance.shape), np.zeros(len(target))
     weight_variances, weight_bias = np.zeros((2, len(span.kept)))
-    for k in range(len(span.kept)):
+    # Where every term was pooled, the fit's own covariance leaves nothing to the delta method.
+    for k in range(0 if fit.pooled is not None and fit.pooled.all() else len(span.kept)):
         slopes, means = _errors(local, studies, k, fit.between)
         change = fit.first_order(k, slopes, means)
         bias += fit.second_order(k, slopes, means)
@@ -70,7 +71,7 @@ def _errors(local: Local, studies: Studies, k: int, between: Any) -> tuple[Float
     slopes, means = np.zeros((2, len(terms), 3 * count + 1))
     of_slopes = np.hstack([root, np.sqrt(factor - 1) * root, np.sqrt(q) * standardised[:, None]])
     slopes[terms, : 2 * count + 1] = resized(of_slopes, 1 / unit, studies.se)
-    of_means = np.linalg.inv(root).T.astype(float)
+    of_means = np.linalg.inv(root).T
     means[terms, :count] = resized(of_means, unit, np.sqrt(difference_variances(studies)))
     means[terms, 2 * count + 1 :] = np.diag(np.sqrt(between * terms)[terms])
     return slopes, means
