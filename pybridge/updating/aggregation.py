@@ -32,7 +32,7 @@ def weighted_aggregation(strategy: Strategy, study: LocalStudy, options: Options
         fit, stack, samples = fit_aggregate(
             strategy, aligned, source.samples, options, study.backend, left_out
         )
-        fields = result_fields(fit, stack, samples, aligned.names)
+        fields = result_fields(fit, stack, samples, aligned.names, study.models)
         return Aggregation(names=tuple(aligned.names), **fields), samples
 
     def in_complete_rows(_: object = None) -> Aggregation:
@@ -66,7 +66,7 @@ def pooled_aggregation(
             _nearest=nearest_weights(fit, stack, aligned),
             _prior=pd.Series(prior["prior_mean"], terms),
             _added=tuple(compress(terms, prior["added"])),
-            **result_fields(fit, stack, rows, terms),
+            **result_fields(fit, stack, rows, terms, study.models),
         )
 
     return with_complete_rows(fitted(samples), samples, fitted)

@@ -1,5 +1,6 @@
 """`update`, `aggregate` and `redevelop`: their options, and the way of fitting that each picks."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -367,6 +368,7 @@ def redevelop(
     seed = resolve_seed(seed)
     options = Options(seed, folds, True, rule, l1_ratio, n_components, p_stop, sparse or None)
     options.warn_of_unused(strategy)
+    _refuse_formula(predictors)
     table: Any = numbered(data) if isinstance(data, np.ndarray) and data.ndim == 2 else data
     cohort = read_cohort(
         table, missing_codes, levels, accept, missing=missing, imputations=imputations, seed=seed,
@@ -377,10 +379,20 @@ def redevelop(
 
 
 def _new_predictors(add: Sequence[str] | None, method: str, with_add: str) -> list[str]:
+    _refuse_formula(add)
     names = [] if add is None else [add] if isinstance(add, str) else list(map(str, add))
     if names and method != with_add:
         raise InputError(f"method={method!r} takes no new predictors. For add=, use {with_add!r}.")
     return names
+
+
+def _refuse_formula(terms: Sequence[str] | None) -> None:
+    """One text is one term, so the right side of R's formula would be fitted as a single sum."""
+    if isinstance(terms, str) and re.search(r"~| \+ |\w\+\w", re.sub(r"\(.*?\)|`.*?`", "_", terms)):
+        raise InputError(
+            f"{terms!r} looks like a formula. Give a list of terms, as in ['age', 'sbp'], or "
+            "['I(age + sbp)'] for their sum."
+        )
 
 
 def _strategy(verb: str, method: str) -> Strategy:

@@ -39,6 +39,14 @@ def without_empty_columns(table: pd.DataFrame) -> pd.DataFrame:
     return table.dropna(axis="columns", how="all")
 
 
+def _with_intercept_moved(estimates: Estimates, amount: float) -> Estimates:
+    if not amount:
+        return estimates
+    values, variances = estimates.values.copy(), estimates.variances.copy()
+    values[0], variances[0] = values[0] + amount, np.nan
+    return replace(estimates, values=values, variances=variances)
+
+
 class Fitted(MaybeImputed):
     """A model that was fitted to local outcomes.
 
@@ -93,7 +101,8 @@ class Fitted(MaybeImputed):
 
     def _table(self, estimates: Estimates, names: list[str], index: str) -> pd.DataFrame:
         """The first of the estimates is an intercept, which a survival model lacks."""
-        return estimates.table(names, index).iloc[int(self.model.is_survival) :]
+        table = estimates.table(names, index)
+        return table.iloc[1:] if self.model.is_survival else table
 
     def _slopes(self) -> pd.DataFrame:
         return self.tidy().loc[list(self.model.terms)]
@@ -170,13 +179,12 @@ class Fitted(MaybeImputed):
         """
         if (centres := self._fit.centres) is None:
             raise InputError("This fit has no centres. Fit again with cluster=.")
-        if not (
-            is_asked := (centres.index == centre) | (centres.index.astype(str) == centre)
-        ).any():
+        is_asked = (centres.index == centre) | (centres.index.astype(str) == centre)
+        if not is_asked.any():
             raise InputError(f"{centre!r} is none of the centres {listing(centres.index)}.")
         shift = centres["intercept"][is_asked].iloc[0] - self._fit.coefficients.values[0]
-
-        model = self._shifted(self.model, float(shift), name := f"{self.model.name} at {centre}")
+        name = f"{self.model.name} at {centre}"
+        model = self._shifted(self.model, float(shift), name)
         if (shared := self.model.shareable()) is not self.model:
             vars(model)["_shared"] = self._shifted(shared, float(shift), name)
         return model
@@ -266,39 +274,40 @@ class Fitted(MaybeImputed):
         return tables | ({} if self.centres is None else {"Centres": self.centres})
 
     def _without_small_cells(self) -> Self:
-        whole = self._without_small_centres()
+        shown = self._without_small_centres()
         shared, rare = self.model.shareable(), self._fit.rare_terms
         if shared is self.model and not rare:
-            return whole
-        table = self.tidy().reindex(["(Intercept)", *shared.terms])
-        if (df := self._fit.coefficients.df) is not None:
-            by_term = pd.Series(df, ["(Intercept)", *self.model.terms])
-            df = np.asarray(by_term.reindex(table.index), dtype=np.float64)
-        fitted = Estimates(
-            table["estimate"].fillna(0.0).to_numpy(), table["se"].to_numpy() ** 2, df=df
-        )
-        note = f"{REASON}, so the model shown here lacks its rarest levels, and refuses them."
-        centres, hidden = whole._fit.centres, list({*self.model.terms} - {*shared.terms})
-        # A survival model may differ by its baseline alone.
-        notes = [note] if hidden or rare else []
-        if centres is not None:
-            moved = (shared.intercept or 0) - (self.model.intercept or 0)
+            return shown
+        hidden = list({*self.model.terms} - {*shared.terms})
+        notes = [note for note in shown.notes if not any(term in note for term in rare)]
+        if hidden or rare:  # A survival model may differ by its baseline alone.
+            lacks = "the model shown here lacks its rarest levels, and refuses them"
+            notes.insert(0, f"{REASON}, so {lacks}.")
+        # Leaving out a term that nearly everyone has moves its effect into the intercept.
+        moved = (shared.intercept or 0) - (self.model.intercept or 0)
+        if (centres := shown._fit.centres) is not None:
             centres = centres.assign(intercept=centres["intercept"] + moved)
+        fit = self._fit._replace(
+            model=shared,
+            parameters=_with_intercept_moved(self._fit.parameters, moved),
+            coefficients=_with_intercept_moved(self._coefficients_of(shared), moved),
+            centres=centres,
+            rare_terms=frozenset(),
+        )
         rows = self.rows and replace(
             self.rows, missing={OTHER if t in rare else t: n for t, n in self.rows.missing.items()}
         )
-        return replace(
-            whole,
-            model=shared,
-            rows=rows,
-            _hazards=None
-            if self._hazards is None
-            else self._hazards.drop(index=hidden, errors="ignore"),
-            notes=(*notes, *(n for n in whole.notes if not any(term in n for term in rare))),
-            _fit=self._fit._replace(
-                model=shared, coefficients=fitted, centres=centres, rare_terms=frozenset()
-            ),
-        )
+        tests = None if self._hazards is None else self._hazards.drop(hidden, errors="ignore")
+        return replace(shown, model=shared, rows=rows, notes=tuple(notes), _hazards=tests, _fit=fit)
+
+    def _coefficients_of(self, shared: Model) -> Estimates:
+        """The estimates of a shareable model's terms. One that only it has is a reference level."""
+        whole = self._fit.coefficients
+        position = {term: j for j, term in enumerate(self.model.terms, 1)}
+        places = [0, *(position.get(term, -1) for term in shared.terms)]
+        values, variances = np.append(whole.values, 0), np.append(whole.variances, np.nan)
+        df = None if whole.df is None else np.append(whole.df, np.inf)[places]
+        return Estimates(values[places], variances[places], df=df)
 
     def _without_small_centres(self) -> Self:
         shown, centres = super()._without_small_cells(), self._fit.centres

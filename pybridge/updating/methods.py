@@ -43,9 +43,8 @@ def methods_of_fit(fit: StrategyFit, samples: Samples, n_inputs: int) -> Iterato
         yield f"We left out {rows.dropped:,} of {rows.total:,} rows for missing values."
     if samples.imputed:
         others = ["the outcome" + " (its indicator and cumulative hazard)" * is_timed]
-        others += ["the centre"] * bool(sample.centres) + ["the weight"] * (
-            sample.weights is not None
-        )
+        others += ["the centre"] * bool(sample.centres)
+        others += ["the weight"] * (sample.weights is not None)
         yield samples.imputed.methods(others)
         yield "Any selection used the stacked sets; free coefficients were pooled by Rubin's rules."
     if sample.centres:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from pybridge.core.errors import listing
 from pybridge.fitting.strategy_fit import StrategyFit
+from pybridge.model.model import Model
 from pybridge.sample.sample import Sample
 
 EVENTS_PER_COEFFICIENT = 10
@@ -33,7 +34,8 @@ def notes_on(fit: StrategyFit, sample: Sample, inputs: Sequence[str]) -> Iterato
     if (centres := fit.centres) is not None and fit.model.is_survival:
         yield (
             f"Each of the {len(centres):,} centres had its own level of the baseline hazard in the "
-            "fit. The model's baseline is that of all together; model_for gives each its own."
+            "fit. The model's baseline is that of all together. .model_for(centre) gives each "
+            "centre's."
         )
         if lone := (centres["events"] == 0).sum():
             yield (
@@ -43,7 +45,8 @@ def notes_on(fit: StrategyFit, sample: Sample, inputs: Sequence[str]) -> Iterato
     elif centres is not None:
         yield (
             f"Each of the {len(centres):,} centres had its own intercept in the fit. The model's "
-            "expects as many events as they have together; model_for gives each centre its own."
+            "own intercept expects as many events as the centres have together. .model_for(centre) "
+            "gives each centre's."
         )
         if lone := ((centres["events"] == 0) | (centres["events"] == centres["rows"])).sum():
             yield (
@@ -79,13 +82,23 @@ def notes_on(fit: StrategyFit, sample: Sample, inputs: Sequence[str]) -> Iterato
         yield "The slope is negative, which reverses every effect: check the coding."
 
 
+def on_competing(published: Sequence[Model], fit: StrategyFit) -> Iterator[str]:
+    names = [model.name for model in published if model.kind == "fine_gray"]
+    if names and fit.model.kind == "cox":
+        yield (
+            f"{listing(names)} allows for competing events, but none is named with competing= "
+            "(--competing), so the result is a Cox model. If they are coded as censored, its "
+            "risks are overstated."
+        )
+
+
 def on_hazards(tests: pd.DataFrame | None) -> Iterator[str]:
     """Single terms are named only if the global test rejects, as one in twenty would by chance."""
-    if tests is not None and (p := tests["p_value"]).iloc[-1] < 0.05:
-        terms = p.index[:-1][(p.iloc[:-1] < 0.05) & (len(p) > 2)]
+    if tests is not None and (p := tests["p_value"].to_numpy())[-1] < 0.05:
+        terms = tests.index[:-1][(p[:-1] < 0.05) & (len(p) > 2)]
         which = f", above all for {listing(terms)}" if len(terms) else ""
         yield (
-            f"The hazards may not be proportional (global test, p = {p.iloc[-1]:.2g}){which}. Each "
+            f"The hazards may not be proportional (global test, p = {p[-1]:.2g}){which}. Each "
             "ratio is then a mean over the follow-up: check the calibration at your horizon, or "
             "censor the follow-up there."
         )

@@ -42,7 +42,7 @@ def update_terms(strategy: Strategy, study: LocalStudy, new: Sequence[str]) -> U
     def fitted(rows: Samples) -> Update:
         fit, stack = fit_strategy(strategy, rows, aligned, Options(prepared=to_test), study.backend)
         inputs = ("the linear predictor", *aligned.added) if new else published.terms
-        fields = {"published": published, **result_fields(fit, stack, rows, inputs)}
+        fields = {"published": published, **result_fields(fit, stack, rows, inputs, study.models)}
         if new:
             return Extension(added=aligned.added, **fields)
         return (ClosedTest if strategy.method == "closed_test" else Update)(**fields)
@@ -57,7 +57,8 @@ def update_risks(strategy: Strategy, study: LocalStudy) -> Update:
 
     def fitted(rows: Samples) -> Update:
         fit, stack = fit_second_stage(strategy, rows, published, study.backend)
-        return SecondStage(published=published, **result_fields(fit, stack, rows, ()))
+        fields = result_fields(fit, stack, rows, (), study.models)
+        return SecondStage(published=published, **fields)
 
     samples = read_samples(
         cohort, study.outcome, event=study.event, models=study.models, backend=study.backend

@@ -55,7 +55,7 @@ def new_model(
 
     def fitted(rows: Samples) -> Redevelopment:
         fit, stack = fit_strategy(strategy, rows, design, options, backend)
-        presented = result_fields(fit, stack, rows, design.terms, [note] if identifiers else [])
+        presented = result_fields(fit, stack, rows, design.terms, notes=[note] * bool(identifiers))
         return Redevelopment(candidates=design.terms, **presented)
 
     return with_complete_rows(fitted(samples), samples, fitted)

@@ -21,6 +21,12 @@ class Update(Fitted):
 
     Attributes
     ----------
+    model : Model
+        The fitted model.
+    imputed : Imputed or None
+        How much was imputed, if anything was.
+    complete : Update or None
+        With imputations, the same analysis of the complete rows, if they allow one.
     published : Model
         The model as it was before.
 
@@ -104,6 +110,9 @@ class Update(Fitted):
             self.published.coef.reindex(self.model.terms),
         )
 
+    def figures(self) -> dict[str, Callable[..., Any]]:
+        return {"What the update changed": self.plot}
+
 
 class Aggregation(Fitted):
     """The result of `aggregate`. Its `model` is `intercept` plus the sum of `weights` × linear
@@ -111,6 +120,12 @@ class Aggregation(Fitted):
 
     Attributes
     ----------
+    model : Model
+        The fitted model.
+    imputed : Imputed or None
+        How much was imputed, if anything was.
+    complete : Aggregation or None
+        With imputations, the same analysis of the complete rows, if they allow one.
     names : tuple of str
         The names of the published models.
 
@@ -194,6 +209,12 @@ class Redevelopment(Fitted):
 
     Attributes
     ----------
+    model : Model
+        The fitted model.
+    imputed : Imputed or None
+        How much was imputed, if anything was.
+    complete : Redevelopment or None
+        With imputations, the same analysis of the complete rows, if they allow one.
     candidates : tuple of str
         The terms that the model could have used.
 
@@ -254,10 +275,10 @@ class Redevelopment(Fitted):
             how += f" at λ{f'.{rule}' if isinstance(rule, str) else ''} = {self.penalty:.4g}"
         terms = listing(self.model.coef.index[self.model.coef != 0], 5)
         which = f": {terms}" if 0 < kept < len(self.candidates) else ""
-        return (
-            f"{how} uses {kept} of the {len(self.candidates)} terms{which}. It rests on "
-            f"{self.n_events:,} events."
-        )
+        count = f"{kept} of the {len(self.candidates)} terms{which}"
+        if kept == len(self.candidates):
+            count = f"all {kept} terms" if kept > 1 else "the one term"
+        return f"{how} uses {count}. It rests on {self.n_events:,} events."
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         path = self.path

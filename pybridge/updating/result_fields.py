@@ -7,9 +7,10 @@ from pybridge.core.types import Backend
 from pybridge.fitting.stack import Stack
 from pybridge.fitting.strategy_fit import StrategyFit
 from pybridge.fitting.survival.proportional_hazards import check_hazards
+from pybridge.model.model import Model
 from pybridge.sample.samples import Samples
 from pybridge.updating.methods import methods_of_fit
-from pybridge.updating.notes import notes_on, on_hazards
+from pybridge.updating.notes import notes_on, on_competing, on_hazards
 from pybridge.updating.optimism import Refitting
 
 
@@ -18,9 +19,10 @@ def result_fields(
     stack: Stack,
     samples: Samples,
     inputs: Sequence[str],
+    published: Sequence[Model] = (),
     notes: Sequence[str] = (),
 ) -> dict[str, Any]:
-    """The fields that the three results share."""
+    """`inputs` name the terms or the models that the solver was given."""
     assert fit.strategy.solver is not None
     sample, coef = samples.observed, fit.parameters.values
     if fit.left_out:
@@ -35,7 +37,12 @@ def result_fields(
         "provenance": fit.output.provenance,
         "rows": sample.rows,
         "seed": fit.seed,
-        "notes": (*notes, *notes_on(fit, sample, inputs), *on_hazards(hazards)),
+        "notes": (
+            *notes,
+            *notes_on(fit, sample, inputs),
+            *on_hazards(hazards),
+            *on_competing(published, fit),
+        ),
         "_hazards": hazards,
         "_methods": " ".join(methods_of_fit(fit, samples, len(inputs))),
         "model": fit.model,

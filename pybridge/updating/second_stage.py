@@ -98,9 +98,8 @@ class SecondStage(Update):
         return self.tidy()
 
     def _shifted(self, model: Model, amount: float, name: str) -> Model:
-        return with_second_stage(model, amount, 1, hazards(model)[0].times[0], model.kind).named(
-            name
-        )
+        horizon = hazards(model)[0].times[0]
+        return with_second_stage(model, amount, 1, horizon, model.kind).named(name)
 
     def _line(self) -> str:
         a, *b = self._fit.parameters.values

@@ -92,3 +92,22 @@ def test_saving_names_what_it_leaves_out_and_can_keep_it(tmp_path, ending):
     with warnings.catch_warnings(action="error"):
         pb.write_models(model, path, keep_small_cells=True)
     np.testing.assert_allclose(pb.read_models(path)[0].predict(data), model.predict(data))
+
+
+def test_a_shared_table_has_the_intercept_of_the_shared_model():
+    data = COHORT.assign(vaccinated=1 * (COHORT.index != 3))
+    shown = pb.redevelop(data, "y", ["age", "vaccinated"], penalty=0.001).shareable()
+    assert shown.tidy()["estimate"].to_dict() == shown.model.tidy()["estimate"].to_dict()
+
+
+def test_plain_mistakes_are_named():
+    for formula in ("age + sbp", "y ~ age", "log(age)+sbp"):
+        with pytest.raises(pb.InputError, match="looks like a formula"):
+            pb.redevelop(COHORT, "y", formula)
+    assert pb.redevelop(COHORT, "y", "log(age + 1)", "full").model.terms == ("log(age + 1)",)
+    updated = pb.update(MODELS[0], COHORT, "y")
+    assert updated.figures()
+    with pytest.raises(pb.InputError, match=r"Update is a result.*\.model"):
+        pb.validate(updated, COHORT, "y")
+    with pytest.raises(pb.InputError, match="models must be"):
+        pb.write_models("model.json", updated.model)

@@ -260,3 +260,10 @@ def test_a_fitted_baseline_is_saved_whole_on_request(tied, tmp_path):
         pb.write_models(model, tmp_path / "m.json")
     pb.write_models(model, tmp_path / "m.json", keep_small_cells=True)
     assert pb.read_models(tmp_path / "m.json") == [model]
+
+
+def test_a_fine_gray_model_fitted_without_competing_events_is_pointed_out(tied):
+    data, (first, *_) = tied
+    for model, is_noted in ((first, False), (replace(first, kind="fine_gray"), True)):
+        notes = pb.update(model, data, "status", **AT_5).notes
+        assert any("competing=" in note for note in notes) == is_noted
