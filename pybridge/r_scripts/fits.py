@@ -227,11 +227,8 @@ def _pca(script: Script, given: Given, output: Given) -> bool:
 
 
 def _glmnet(script: Script, given: Given, output: Given) -> bool:
-    x, alpha, rule = (
-        given["x"],
-        given.get("l1_ratio", float(script.result.method == "lasso")),
-        given["penalty"],
-    )
+    x, rule = given["x"], given["penalty"]
+    alpha = given.get("l1_ratio", float(script.result.method == "lasso"))
     is_tuned = isinstance(rule, str)
     has_no_slopes = is_tuned and output["penalty"] == output["lambdas"][0]
     # glmnet's own sequence falls by one factor; one that went on beyond it needs the helper.

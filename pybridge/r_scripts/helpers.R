@@ -20,7 +20,12 @@ check_against_python <- function(results, file = "python_results.csv") {
   })
   verdicts <- do.call(rbind, verdicts)
   cat("\nR against Python\n")
-  print(verdicts[c("quantity", "values", "difference", "tolerance", "ok")], digits = 2, row.names = FALSE)
+  # Of a quantity from many calls, as for imputed sets and centres, the worst stands for all.
+  stem <- sub("_[0-9]+$", "", verdicts$quantity)
+  worst <- order(match(stem, stem), verdicts$ok, -verdicts$difference)
+  shown <- transform(verdicts, quantity = stem, values = stats::ave(values, stem, FUN = sum))[worst, ]
+  shown <- shown[!duplicated(shown$quantity), c("quantity", "values", "difference", "tolerance", "ok")]
+  print(shown, digits = 2, row.names = FALSE)
   if (!all(verdicts$ok)) {
     print(verdicts[!verdicts$ok, c("quantity", "worst", "python", "r")], row.names = FALSE)
     stop("R and Python differ on ", toString(verdicts$quantity[!verdicts$ok]), ".", call. = FALSE)

@@ -15,14 +15,9 @@ from pybridge.report.r_layout import call, literal, named, vector
 
 def fit(script: Script) -> None:
     result, (twin, given) = script.result, script.calls[0]
-    if (
-        not result.model.baseline.is_linear
-        or result.imputed
-        or result._fit.left_out
-        or result.model.reference_lp
-    ):
-        raise NoTemplateError
-    if result.method in ("pooled", "closed_test"):
+    is_plain = result.model.baseline.is_linear and not result.model.reference_lp
+    is_one_fit = not (result.imputed or result._fit.left_out)
+    if not (is_plain and is_one_fit) or result.method in ("pooled", "closed_test"):
         raise NoTemplateError
     terms, columns = _columns(script)
     _follow_up(script, given["y"])

@@ -1,7 +1,7 @@
 linear_predictor_of <- function(data, equation, levels = list(), lacks = logical(nrow(data))) {
   key <- function(x) sub("^(true|yes)$", "1", sub("^(false|no)$", "0", tolower(trimws(x))))
   lp <- equation(function(name, otherwise = stop("The data need one column called ", name)) {
-    j <- which(if (name %in% names(data)) names(data) == name else key(names(data)) == key(name))
+    j <- which(if (name %in% names(data)) names(data) == name else key(names(data)) %in% key(c(name, if (missing(otherwise)) make.names(name))))
     if (length(j) == 1) text <- key(given <- data[[j]]) else return(otherwise)
     lacks <<- lacks | (is_blank <- is.na(given) | text == "")
     x <- suppressWarnings(as.numeric(if (is.numeric(given)) given else sub("\u2212", "-", text)))

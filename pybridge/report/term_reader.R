@@ -7,6 +7,8 @@ term_reader <- function(data, stated = list()) {
   find <- function(name, needed = TRUE) {
     j <- which(names(data) == name)
     if (!length(j)) j <- which(tolower(trimws(names(data))) == tolower(trimws(name)))
+    # read.csv() turns "heart rate" into heart.rate. Signs would be lost in the same way.
+    if (!length(j) && !grepl("[-+*/^<>=:&|]", name)) j <- which(names(data) == make.names(name))
     if (length(j) > 1) fail("More than one column could be '", name, "'.")
     if (needed && !length(j)) fail("The data have no column '", name, "'.")
     j

@@ -95,15 +95,8 @@ class Agreement(TableOfChecks):
             note = "".join(f", {count:,} {reason}" for reason, count in counts.items())
             # The tolerance is left out: its relative part would give the value away.
             gap = part["difference"].max()
-            summaries[part.index[0]] = [
-                name,
-                None,
-                None,
-                gap,
-                math.nan,
-                wrong.empty,
-                f"{len(part):,} values{note}",
-            ]
+            note = f"{len(part):,} values{note}"
+            summaries[part.index[0]] = [name, None, None, gap, math.nan, wrong.empty, note]
         if summaries:
             rows = pd.DataFrame(list(summaries.values()), list(summaries), COLUMNS)
             table = pd.concat([table, rows]) if len(table) else rows

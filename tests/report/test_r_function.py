@@ -179,3 +179,14 @@ def test_equal_scores_stay_tied_in_any_order_and_in_r(tmp_path, unit):
         'source("models.R"); for (f in models) cat(rank(f(read.csv("data.csv"))), "")'
     )
     assert rscript("run.R", tmp_path).split() == ["1.5", "1.5", "3.5", "3.5"] * 2
+
+
+@pytest.mark.parametrize("other", ["age", "stage2"])  # The short form, and the long one.
+def test_columns_are_found_as_read_csv_renames_them(tmp_path, other):
+    model = pb.Model({"heart rate": 0.01, other: 0.03}, -2.0)
+    data = pd.DataFrame({"heart rate": [70, 90], other: [1, 0]})
+    pb.write_models(model, tmp_path / "model.R")
+    data.to_csv(tmp_path / "data.csv", index=False)
+    (tmp_path / "run.R").write_text('source("model.R"); risk <- predict_risk(read.csv("data.csv"))')
+    with pb.r_source(tmp_path / "run.R") as script:
+        assert script["risk"] == pytest.approx(model.predict(data))

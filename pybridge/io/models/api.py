@@ -199,7 +199,7 @@ def write_models(
     ...     read_models(f"{folder}/model.json") == [model]
     True
     """
-    kind = Path(path).suffix.lower()
+    models, kind = model_list(models), Path(path).suffix.lower()
     if kind not in _TABLES and (wide or kind not in (".json", ".r")):
         endings = ".csv, .tsv or .xlsx" if wide else ".json, .csv, .tsv, .xlsx or .R"
         raise InputError(f"Cannot write models as {Path(path).name}. End its name with {endings}.")

@@ -1,7 +1,6 @@
 """Models as tables, for broom's users and for predRupdate."""
 
 import re
-import warnings
 from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pybridge.core.errors import InputError, PybridgeWarning, listing
+from pybridge.core.errors import InputError, listing, warn
 from pybridge.core.files import PathLike, atomic_path
 from pybridge.core.tables import as_frame
 from pybridge.core.types import Data
@@ -22,6 +21,7 @@ from pybridge.model.target import check_kinds
 from pybridge.model.terms.parser import level_term
 
 _PER_MODEL = (*PER_STUDY, *TARGET, "kind")
+_COLUMNS = ["model", "term", "estimate", *TERM_SUMMARIES, *_PER_MODEL, "variable", "level", "scale"]
 _R_WORDS = (
     "if else repeat while function for in next break TRUE FALSE NULL Inf NaN NA NA_integer_ "
     "NA_real_ NA_character_ NA_complex_ Intercept"
@@ -52,17 +52,7 @@ def long_table(models: Sequence[Model]) -> pd.DataFrame:
                 study | {"term": level_term(variable, level), "variable": variable, "level": level}
                 for level in levels
             ]
-    order = [
-        "model",
-        "term",
-        "estimate",
-        *TERM_SUMMARIES,
-        *_PER_MODEL,
-        "variable",
-        "level",
-        "scale",
-    ]
-    table = pd.DataFrame(rows, columns=order).dropna(axis=1, how="all")
+    table = pd.DataFrame(rows, columns=_COLUMNS).dropna(axis=1, how="all")
     return table.rename(columns={"se": "std.error"})
 
 
@@ -71,11 +61,9 @@ def wide_table(models: Sequence[Model]) -> pd.DataFrame:
     _refuse_steps(models)
     table = _wide(models)
     if odd := [term for term in table.columns if term != "Intercept" and _r_name(term) != term]:
-        warnings.warn(
+        warn(
             f"predRupdate computes no terms, and needs a column of the data for {listing(odd)}. "
-            "`pybridge export --wide --data DATA --data-out FILE` writes such a table.",
-            PybridgeWarning,
-            stacklevel=4,
+            "`pybridge export --wide --data DATA --data-out FILE` writes such a table."
         )
     # predRupdate pairs coefficients with model.matrix() by position, which puts interactions last.
     return table[sorted(table.columns, key=lambda term: term.count(":"))]

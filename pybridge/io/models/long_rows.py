@@ -103,16 +103,8 @@ class RowReader:
             self.number(upper or cells.get("upper", ""), "upper"),
         )
         blank = "dash" if any(map(printed.DASH.fullmatch, texts)) else "NA" if "NA" in texts else ""
-        return Row(
-            position,
-            term,
-            numbers,
-            "omitted" if is_omitted else blank,
-            None,
-            "",
-            is_reference,
-            cells,
-        )
+        blank = "omitted" if is_omitted else blank
+        return Row(position, term, numbers, blank, is_reference=is_reference, cells=cells)
 
     def _interval_header(self) -> str:
         return self.headers.get("interval", self.headers[self.estimates[-1]])

@@ -58,10 +58,8 @@ def _family(fit: R) -> tuple[str, ...]:
 
 
 def _is_logistic(fit: R) -> bool:
-    return "lrm" in _classes(fit) or _family(fit) in (
-        ("binomial", "logit"),
-        ("quasibinomial", "logit"),
-    )
+    family, link = _family(fit)
+    return "lrm" in _classes(fit) or (family in ("binomial", "quasibinomial") and link == "logit")
 
 
 def _model(fit: R, name: str, events: Sequence[Level]) -> Model:
@@ -160,11 +158,8 @@ def _lrm(fit: R) -> tuple[Columns, Any, dict[str, Any]]:
         totals = fit["sumwty"].array()
         counts_patients = np.allclose(weights, weights.round()) and len(totals) == 2
         totals = totals if counts_patients else np.empty(0)
-        return (
-            lrm_columns(fit),
-            se,
-            sample_summaries(np.arange(len(totals), dtype=float), totals, np.empty(0)),
-        )
+        classes = np.arange(len(totals), dtype=float)
+        return lrm_columns(fit), se, sample_summaries(classes, totals, np.empty(0))
     stats = dict(zip(fit["stats"].attribute("names").values(), fit["stats"].values(), strict=False))
     counts = dict(zip(("n_nonevents", "n_events"), fit["freq"].values(), strict=False))
     return lrm_columns(fit), se, counts | {"auc": stats.get("C")}

@@ -77,10 +77,8 @@ def _without_footer(rows: list[Row]) -> tuple[list[Row], dict[str, Any]]:
 
 def _is_aliased(row: Row, layout: Layout) -> bool:
     """R prints NA for a term that the others determine, and predicts without it."""
-    is_from_r = layout.headers.get("estimate") == "x" or layout.headers.keys() >= {
-        "se",
-        "statistic",
-    }
+    has_tests = layout.headers.keys() >= {"se", "statistic"}
+    is_from_r = has_tests or layout.headers.get("estimate") == "x"
     has_names = layout.headers.get("term") in ("", "term", "Parameter")
     return row.blank == "NA" and is_from_r and has_names and not (row.is_reference or row.level)
 
