@@ -7,7 +7,6 @@ import typer
 
 import pybridge as pb
 from pybridge.cli.analysis import Analysis
-from pybridge.fitting.strategies import fits_once
 
 Components = Annotated[
     str | None, typer.Option(metavar="N|aic|cv", help="How many components. Default: aic.")
@@ -40,7 +39,6 @@ def fitted(fit: Callable[..., Any], keep_small_cells: bool, n_boot: int | None) 
             raise pb.InputError("--n-boot needs outcomes, and no row has one. Leave it out.")
         return result._with_validation(result.internal_validation(n_boot, result.seed or 0))
 
-    fits_once.set(n_boot is None)
     return saving(fit if n_boot is None else corrected, keep_small_cells)
 
 

@@ -81,7 +81,7 @@ class StrategyInputs:
             own = self.reported[:, member] if strategy.inputs == "own_terms" else slice(None)
             eta = self.eta[:, : self.reported.shape[1]] if strategy.inputs == "scores" else self.eta
             x, offset = solver_inputs(strategy.inputs, self.x, eta, member, own)
-            options = self.options | strategy.defaults | {"folds": tuning}
+            options = self.options | strategy.defaults | {"folds": tuning, "coef_only": True}
             options["offset"] = None if offset is None else offset[~held]
             if strategy.solver is BAYES and self.patients is not None:
                 options["patients"] = self.patients[~held]

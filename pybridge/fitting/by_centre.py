@@ -8,7 +8,7 @@ import numpy as np
 
 from pybridge.core.types import Floats, Integers
 from pybridge.fitting.family import Family, Fit
-from pybridge.fitting.proximal_newton import Likelihood
+from pybridge.fitting.trainings import Likelihood
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -24,12 +24,21 @@ class Path:
     deviances: list[float] = field(default_factory=list)
     separated: bool = False
 
+    def has_least_aic(self, floor: float) -> bool:
+        """Whether more components cannot lower the AIC, if no deviance is below the `floor`."""
+        return any(d - 2 * later < floor for later, d in enumerate(self.deviances[::-1], 1))
+
 
 def fit_pca(
-    x: Floats, family: Family, n_components: int | str = "aic", folds: Integers | None = None
+    x: Floats,
+    family: Family,
+    n_components: int | str = "aic",
+    folds: Integers | None = None,
+    coef_only: bool = False,
 ) -> Solution:
-    """`n_components` is a number, "aic", or "cv" with a fold number from 0 for each row."""
-    return _choose(pca_path, x, family, n_components, folds)
+    """`n_components` is a number, "aic", or "cv" with a fold number from 0 for each row. With
+    `coef_only`, numbers of components that cannot have the least AIC are not fitted."""
+    return _choose(pca_path, x, family, n_components, folds, coef_only)
 
 
 def fit_pls(
@@ -39,13 +48,15 @@ def fit_pls(
     folds: Integers | None = None,
     p_stop: float | None = None,
     sparse: bool = False,
+    coef_only: bool = False,
 ) -> Solution:
     """As `fit_pca`. Components end once no column has a p-value under `p_stop`, if that is given;
     with `sparse`, columns whose p-value is not under it get no weight."""
-    return _choose(partial(pls_path, p_stop=p_stop, sparse=sparse), x, family, n_components, folds)
+    path_of = partial(pls_path, p_stop=p_stop, sparse=sparse)
+    return _choose(path_of, x, family, n_components, folds, coef_only)
 
 
-def pca_path(x: Floats, family: Family, max_count: int) -> Path:
+def pca_path(x: Floats, family: Family, max_count: int, floor: float) -> Path:
     """The columns are centred but not scaled: linear predictors share the scale of log odds."""
     rows, (centre, scale) = standardize(x, family.weights)
     centred = rows[1:] * scale[:, None]
@@ -62,10 +73,14 @@ def pca_path(x: Floats, family: Family, max_count: int) -> Path:
         coef, slopes = fit.coef, fit.coef[1:] @ rotation[:h]
         path.coefs.append(np.append(coef[0] - slopes @ centre, slopes))
         path.deviances.append(fit.deviance)
+        if path.has_least_aic(floor):
+            break
     return path
 
 
-def pls_path(x: Floats, family: Family, max_count: int, p_stop: float | None, sparse: bool) -> Path:
+def pls_path(
+    x: Floats, family: Family, max_count: int, floor: float, p_stop: float | None, sparse: bool
+) -> Path:
     """Bastien, Esposito Vinzi and Tenenhaus's algorithm, with plsRglm's rules for stopping."""
     standard, scaling = standardize(x, family.weights)
     varying = np.flatnonzero(standard[1:].any(axis=1))
@@ -79,7 +94,7 @@ def pls_path(x: Floats, family: Family, max_count: int, p_stop: float | None, sp
     for h in track(range(max_count), max_count, "Extracting components"):
         if np.einsum("ji,ji->j", residual, residual).min() < 1e-22 * len(x):
             break
-        tested = _residual_slopes(family, rows, h, p, p_stop)
+        tested = _residual_slopes(family, rows[: h + 1], residual, p_stop)
         if tested is None:
             path.separated = True
             break
@@ -102,20 +117,17 @@ def pls_path(x: Floats, family: Family, max_count: int, p_stop: float | None, sp
         full[0], full[1 + varying] = coef[0], np.linalg.solve(loadings[: h + 1] @ w.T, coef[1:]) @ w
         path.coefs.append(scaling.undo(full))
         path.deviances.append(fit.deviance)
-        if not significant.any():
+        if not significant.any() or path.has_least_aic(floor):
             break
     return path
 
 
 def _residual_slopes(
-    family: Family, rows: Floats, h: int, p: int, p_stop: float | None
+    family: Family, base: Floats, residual: Floats, p_stop: float | None
 ) -> tuple[Floats, Mask] | None:
-    """The slope of each of the last p rows beside the first h components, and its Wald test."""
-    slopes, significant = np.empty(p), np.ones(p, dtype=bool)
-    terms = np.arange(h + 2)
-    for j in range(p):
-        terms[-1] = len(rows) - p + j
-        fit = family.refit(rows, terms)
+    """The slope of each `residual` row beside the `base`, and its Wald test."""
+    slopes, significant = np.empty(len(residual)), np.ones(len(residual), dtype=bool)
+    for j, fit in enumerate(family.fit_each(base, residual)):
         if fit is None:
             return None
         slopes[j] = fit.coef[-1]
@@ -126,14 +138,16 @@ def _residual_slopes(
 
 
 def _choose(
-    path_of: Callable[[Floats, Family, int], Path],
+    path_of: Callable[[Floats, Family, int, float], Path],
     x: Floats,
     family: Family,
     n_components: int | str,
     folds: Integers | None,
+    coef_only: bool,
 ) -> Solution:
+    floor = family.fit(x).deviance if coef_only and n_components == "aic" else np.nan
     fixed = not isinstance(n_components, str)
-    path = path_of(x, family, int(n_components) if fixed else x.shape[1])
+    path = path_of(x, family, int(n_components) if fixed else x.shape[1], floor)
     count = len(path.coefs)
     if path.separated and (fixed or count == 0):
         return NO_ESTIMATE
@@ -170,7 +184,7 @@ def _first_best(values: Floats) -> int:
 
 
 def _cross_validate(
-    path_of: Callable[[Floats, Family, int], Path],
+    path_of: Callable[[Floats, Family, int, float], Path],
     x: Floats,
     family: Family,
     folds: Integers,
@@ -184,7 +198,7 @@ def _cross_validate(
     n_folds = int(folds.max()) + 1
     for fold in track(range(n_folds), n_folds, "Cross-validating"):
         held = folds == fold
-        path = path_of(x[~held], family.subset(~held), count)
+        path = path_of(x[~held], family.subset(~held), count, np.nan)
         failed += path.separated or not path.coefs
         if path.coefs:
             coefs, held_out = np.array(path.coefs), family.subset(held)

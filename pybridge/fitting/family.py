@@ -5,13 +5,14 @@ of k is the same as k copies of the row.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from pybridge.core.types import Floats, Integers, Mask
-from pybridge.fitting.proximal_newton import Likelihood, PathSolver, ProximalNewton, Training
+from pybridge.fitting.trainings import Likelihood, Trainings
 
 # What a solver returns: `exists` and, if that is true, `coef` and whatever else it found.
 Solution = dict[str, Any]
@@ -33,21 +34,13 @@ class Fit(NamedTuple):
 
 
 class Refit(NamedTuple):
-    """One of many fits on neighbouring sets of terms. It has either the upper triangle of its
-    `information`, which is inverted only if needed, or else the `inverse`."""
+    """One of many fits on neighbouring sets of terms. It `is_plain` if plain Newton steps found it,
+    which shows that it is well conditioned."""
 
     coef: Floats
     deviance: float
-    information: Floats | None = None
-    inverse: Floats | None = None
-
-    @property
-    def covariance(self) -> Floats:
-        if self.information is None:
-            assert self.inverse is not None
-            return self.inverse
-        order = np.arange(len(self.coef))
-        return np.linalg.inv(np.where(order[:, None] < order, self.information, self.information.T))
+    covariance: Floats
+    is_plain: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +69,7 @@ class Family(ABC):
 
     def information(self, rows: Floats, eta: Floats) -> Floats:
         """The observed information of `rows` (terms × patients) at a linear predictor."""
-        raise NotImplementedError
+        return self.at(eta).information(rows)
 
     def subset(self, rows: Any) -> Self:
         weights = None if self.weights is None else self.weights[rows]
@@ -97,9 +90,13 @@ class Family(ABC):
 
     def refit(self, rows: Floats, terms: Integers, start: Floats | None = None) -> Refit | None:
         """The fit on some of `rows` (terms × patients, the first all ones), or None if it does not
-        exist. A family may do it faster, from `start`."""
+        exist. From a `start`, a family may do it faster, and converge further than R does."""
         fit = self.fit(rows[terms[1:]].T)
-        return Refit(fit.coef, fit.deviance, inverse=fit.covariance) if fit.exists else None
+        return Refit(fit.coef, fit.deviance, fit.covariance) if fit.exists else None
+
+    def fit_each(self, base: Floats, added: Floats) -> Iterator[Refit | None]:
+        """`refit` on the rows of `base` and each one of the `added` rows."""
+        return (self.refit(np.vstack([base, row]), np.arange(len(base) + 1)) for row in added)
 
     def scores(self, x: Floats, eta: Floats) -> Floats:
         """Each row's share of the score, with a row for the intercept and for each column of x."""
@@ -119,13 +116,9 @@ class Family(ABC):
         """The family to which penalties apply, and any columns that it must fit without one."""
         return self, None
 
-    def path_solver(self, rows: Floats, folds: Integers | None) -> PathSolver:
-        """For penalised fits on `rows`: without each of the folds, and then on all patients."""
-        kept = [] if folds is None else [folds != fold for fold in range(folds.max() + 1)]
-        parts = [*((mask, self.subset(mask)) for mask in kept), (slice(None), self)]
-        trainings = [Training(mask, part.at, part.saturated_deviance()) for mask, part in parts]
-        null = np.array([part.null_coef(len(rows) - 1) for _, part in parts])
-        return ProximalNewton(rows, trainings, null)
+    def trainings(self, rows: Floats, used: Mask) -> Trainings:
+        """The likelihoods on `rows` of several fits, each of which has `used` some patients."""
+        return Trainings(rows, used, self)
 
     def saturated_deviance(self) -> float:
         return 0.0

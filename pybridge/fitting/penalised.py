@@ -1,5 +1,7 @@
 """Ridge, the lasso and the elastic net, with the penalty chosen as `cv.glmnet` chooses it."""
 
+import math
+
 import numpy as np
 
 from pybridge.core.progress import track
@@ -12,6 +14,7 @@ from pybridge.fitting.penalty_paths import PenalisedFits, PenaltyPath
 FURTHER = 10 ** (-np.arange(1, 9) / 8)
 MIN_FALL = 1e-6
 MAX_EXTENSIONS = 4
+MAX_FITS_AT_ONCE = 24
 
 
 def fit_ridge(
@@ -40,7 +43,8 @@ def fit_elastic_net(
         # The first fit of glmnet's sequence has no slopes, even for ridge.
         if tuned["penalty"] == tuned["lambdas"][0]:
             return {"exists": True, "coef": start} | tuned
-    coef = PenalisedFits(x, plain, l1_ratio, unpenalised=unpenalised).solve(tuned["penalty"], start)
+    whole = PenalisedFits(x, plain, l1_ratio, np.ones((1, len(x)), dtype=bool), unpenalised)
+    coef = whole.solve(tuned["penalty"], start)
     return NO_ESTIMATE if coef is None else {"exists": True, "coef": coef} | tuned
 
 
@@ -48,11 +52,9 @@ def _tune(
     x: Floats, family: Family, folds: Integers, l1_ratio: float, rule: str
 ) -> tuple[Solution, Floats] | None:
     """The curve of held-out deviance, and the coefficients at the penalty that `rule` chooses."""
-    if x.shape[1] > len(x):  # The folds' fits then have too little in common to share the work.
-        trainings = [folds != fold for fold in range(folds.max() + 2)]
-        groups = [PenalisedFits(x[rows], family.subset(rows), l1_ratio) for rows in trainings]
-    else:
-        groups = [PenalisedFits(x, family, l1_ratio, folds)]
+    used = folds != np.arange(folds.max() + 2)[:, None]  # The last fit leaves out no fold.
+    parts = np.array_split(used, math.ceil(len(used) / MAX_FITS_AT_ONCE))
+    groups = [PenalisedFits(x, family, l1_ratio, part) for part in parts]
     tracked = track(groups, len(groups), "Cross-validating", None if groups[1:] else False)
     paths = [path for group in tracked for path in group.paths()]
     if len(paths) < folds.max() + 2:

@@ -1,4 +1,4 @@
-"""Following a path of penalties by proximal Newton steps, in NumPy, for any likelihood.
+"""Following a path of penalties by proximal Newton steps, for several fits of any likelihood.
 
 A fit minimises deviance/2 + Σ l1·|b| + Σ l2·b²/2. Each starts on the polynomial through the earlier
 fits, and reuses their information for as long as its steps shrink quickly. The scores are carried
@@ -7,146 +7,119 @@ along the same polynomial, so that a first step can bend the path where a term e
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from pybridge.core.types import Floats, Mask
+from pybridge.core.progress import track
+from pybridge.core.types import Floats
+from pybridge.fitting.active_set import minimise
+from pybridge.fitting.trainings import Trainings
 
 # The l1 of a coefficient that is held at 0.
 HELD = 1e200
-# This share of the information is added to its diagonal, so that collinear terms have a step. A
-# term enters only if its score exceeds l1 by as much, so a duplicate never does.
-DAMPING = 1e-10
-# The information covers only the terms whose score has come this near to l1.
-NEAR = 0.95
+# The information covers only the members: the terms whose score has come this near to l1.
+NEAR, MIN_MEMBERS = 0.9, 40
 MAX_STEPS = 100
-
-
-class Nodes(NamedTuple):
-    """Penalties that fall by a constant factor, and what is found at them, by node, fit and term.
-    `coefs[0]` holds the first start."""
-
-    l1: Floats
-    l2: Floats
-    coefs: Floats
-    scores: Floats
-    deviances: Floats
-
-
-class Likelihood(Protocol):
-    """A family's likelihood at one linear predictor. `rows` are terms × patients."""
-
-    @property
-    def deviance(self) -> float: ...
-
-    def residuals(self) -> Floats: ...
-
-    def information(self, rows: Floats) -> Floats: ...
-
-
-class PathSolver(Protocol):
-    """Several fits on the same terms. `null` has their coefficients without slopes, and deviances
-    are measured from the saturated model's."""
-
-    null: Floats
-
-    def evaluate(self, coefs: Floats) -> tuple[Floats, Floats]:
-        """Each fit's scores and deviance."""
-
-    def follow(self, nodes: Nodes, first: int, end: int, order: int, tolerance: float) -> int:
-        """Solve the nodes from `first` to before `end`, each from the `order` before it, until no
-        step is longer than `tolerance`. Return `end`, or the node that failed."""
-
-
-class Training(NamedTuple):
-    """One fit's patients, their likelihood, and the deviance of their saturated model."""
-
-    patients: Mask | slice
-    at: Callable[[Floats], Likelihood]
-    saturated: float
+# A step that is more than this share of the last one calls for fresh information.
+SLOW = 0.3
+PRICE = 4
+OWN_PRICE = 6
+AHEAD = 1.0
 
 
 class ProximalNewton:
-    """The `PathSolver` of any family."""
+    """`l1` and `l2` are by node, fit and term, and fall by a constant factor from node to node."""
 
-    def __init__(self, rows: Floats, trainings: list[Training], null: Floats) -> None:
-        self.rows, self.trainings, self.null = rows, trainings, null
-        self.informations = [np.empty((0, 0))] * len(null)
-        self.members = np.zeros(null.shape, dtype=bool)
+    def __init__(self, trainings: Trainings, l1: Floats, l2: Floats, start: Floats) -> None:
+        self.trainings, self.deviances = trainings, np.zeros(l1.shape[:2])
+        self.nodes = np.zeros((len(l1), 5, *start.shape))
+        self.nodes[:, 0], self.nodes[:, 1], self.coefs = l1, l2, self.nodes[:, 2]
+        self.nodes[0, 2], self.nodes[0, 4] = start, np.sign(start) * (l1[0] > 0)
+        self.has_kinks, self.has_l2 = bool((l1[0] % HELD).any()), bool(l2[0].any())
+        # With few patients for each term, the fits have too little in common to share the work.
+        self.shares = len(start) > 1 and trainings.rows.shape[-1] > 4 * start.shape[1]
+        self.counts, self.lengths = np.empty((len(start), 2), np.int64), np.empty(len(start))
 
-    def evaluate(self, coefs: Floats) -> tuple[Floats, Floats]:
-        _, scores, deviances = zip(*(self._at(f, b) for f, b in enumerate(coefs)), strict=True)
-        return np.array(scores), np.array(deviances)
+    def follow(
+        self,
+        order: int,
+        tolerance: float,
+        ratio: float = 1.0,
+        is_over: Callable[[int], object] | None = None,
+    ) -> int:
+        """Solve the nodes until one fails or the path `is_over`, and return how many are solved.
 
-    def follow(self, nodes: Nodes, first: int, end: int, order: int, tolerance: float) -> int:
-        for node in range(first, end):
-            for back in range(1, (known := min(node, order)) + 1):
-                for values in (nodes.coefs, nodes.scores):
-                    values[node] -= (-1) ** back * math.comb(known, back) * values[node - back]
-            if not all(self._converge(nodes, node, f, tolerance) for f in range(len(self.null))):
-                return node
-        return end
+        Each starts from the `order` before it, on a polynomial in log λ or, given the `ratio` of
+        one penalty to the last, in λ. It has converged when its error is below the `tolerance`.
+        """
+        flat, weights, wasted = self.nodes.reshape(len(self.nodes), 5, -1), np.ones(1), math.inf
+        carried = flat[:, 2:4].reshape(len(flat), -1)
+        for k in track(range(len(flat)), len(flat), "Fitting"):
+            node = self.nodes[k]
+            if k:
+                if k <= order:
+                    weights = np.append(0, weights) - ratio ** (k - 1) * np.append(weights, 0)
+                    earlier = -weights[:-1]
+                np.matmul(earlier, carried[max(k - order, 0) : k], out=carried[k])
+                node[4] = self.nodes[k - 1, 4]
+            if wasted >= (PRICE if self.shares else OWN_PRICE):
+                # The information will serve the next nodes too.
+                self._inform(node, node[2] + AHEAD * (node[2] - self.coefs[max(k - 1, 0)]))
+                wasted = 0
+            elif self.has_l2:
+                self.counts[:, 1] = 0
+            steps = self._converge(k, tolerance)
+            if not steps:
+                return k
+            wasted += max(steps - 2, 0)
+            if is_over and k % 4 == 3 and is_over(k + 1):
+                break
+        return k + 1
 
-    def _at(self, f: int, coef: Floats) -> tuple[Likelihood, Floats, float]:
-        patients, at, saturated = self.trainings[f]
-        here, residuals = at((coef @ self.rows)[patients]), np.zeros(self.rows.shape[1])
-        residuals[patients] = here.residuals()
-        return here, self.rows @ residuals, here.deviance - saturated
+    def _converge(self, k: int, tolerance: float) -> int:
+        """The number of steps that a node takes, or 0 if it fails."""
+        node, deviances, lengths = self.nodes[k], self.deviances[k], self.lengths
+        coefs, scores = node[2], node[3]
+        lengths.fill(-1.0)
+        if self.has_kinks and k:
+            if minimise(node, *self.arrays, deviances, 0.0)[1] == math.inf:
+                self._inform(node, coefs)
+                minimise(node, *self.arrays, deviances, 0.0)
+            lengths.fill(-1.0)
+        if self.is_partial:
+            coefs *= self.is_member
+        is_hard = False
+        for number in range(1, MAX_STEPS):
+            self.trainings.evaluate(coefs, lengths, scores, deviances, is_hard)
+            longest, slowest = minimise(node, *self.arrays, deviances, tolerance)
+            if longest == 0:
+                return number if math.isfinite(deviances.sum()) else 0
+            if not math.isfinite(longest):
+                break
+            if slowest > SLOW or longest > 1 or number % 10 == 0:
+                self.shares &= slowest == math.inf or k == 0
+                self._inform(node, coefs)
+                lengths[lengths > 0], is_hard = -1.0, True
+        return 0
 
-    def _converge(self, nodes: Nodes, node: int, f: int, tolerance: float) -> bool:
-        l1, l2, coef, score = (values[node, f] for values in nodes[:4])
-        members, previous, is_stale = self.members[f], np.inf, node % 3 == 0
-        if node and (l1 % HELD).any():
-            last, matrix = nodes.coefs[node - 1, f, members], self.informations[f]
-            moved = score[members] + matrix @ (coef[members] - last)
-            coef[members] = last + _step(matrix, moved, last, l1[members], l2[members])
-        for _ in range(MAX_STEPS):
-            here, score[:], deviance = self._at(f, coef)
-            if not math.isfinite(deviance):
-                return False
-            if is_stale or (np.abs(score) >= l1)[~members].any():
-                members |= (np.abs(score) >= NEAR * l1) | (coef != 0)
-                rows = self.rows[members][:, self.trainings[f].patients]
-                self.informations[f] = here.information(rows)
-            matrix, pull = self.informations[f], score[members]
-            step = _step(matrix, pull, coef[members], l1[members], l2[members])
-            length = math.sqrt(step @ step)
-            coef[members] += step / max(length, 1.0)
-            if length < tolerance:
-                score[members] -= matrix @ step
-                nodes.deviances[node, f] = deviance - (pull + score[members]) @ step
-                return True
-            is_stale, previous = length > min(0.1 * previous, 0.3), length
-        return False
-
-
-def _step(information: Floats, score: Floats, start: Floats, l1: Floats, l2: Floats) -> Floats:
-    """The step to the minimum of the penalised quadratic, by an active set: solve with the signs
-    held, stop at the first term that reaches 0 and drop it, or else add the most wanted term."""
-    slack = DAMPING * information.diagonal().max(initial=1.0)
-    matrix, pull = information + np.diag(l2 + slack), score - l2 * start
-    if not l1.any():
-        return np.linalg.solve(matrix, pull)
-    coef, sign, is_free = start.copy(), np.sign(start), l1 == 0
-    for _ in range(10 * len(start)):
-        active = np.flatnonzero(is_free | (sign != 0))
-        rows, step = matrix[active], np.zeros(len(start))
-        step[active] = np.linalg.solve(rows[:, active], (pull - l1 * sign)[active])
-        crossing = np.flatnonzero(((coef + step) * sign < 0) & ~is_free)
-        if len(crossing):
-            shares = -coef[crossing] / step[crossing]
-            step *= shares.min()
-        coef += step
-        pull -= step[active] @ rows
-        if len(crossing):
-            leaving = crossing[shares.argmin()]
-            coef[leaving] = sign[leaving] = 0.0
-            continue
-        excess = np.abs(pull) - l1
-        excess[active] = 0.0
-        if (most := excess.max()) <= 2 * slack:
-            break
-        entering = np.argmax(excess >= most - slack)
-        sign[entering] = np.sign(pull[entering])
-    return coef - start
+    def _inform(self, node: Floats, coefs: Floats) -> None:
+        """Choose the members, and take their information at `coefs`."""
+        n_fits, size = coefs.shape
+        members = np.arange(size)[None]
+        if size > MIN_MEMBERS and self.has_kinks:
+            need = np.abs(node[3]) / (node[0] + 1e-100)
+            need[(node[2] != 0) | (node[4] != 0) | (node[0] == 0)] = np.inf
+            need = need.max(axis=0, keepdims=True) if self.shares else need
+            size = min(max((need > NEAR).sum(axis=1).max() + 4, MIN_MEMBERS), size)
+            members = np.sort(np.argpartition(-need, size - 1)[:, :size])
+        matrices, orders = np.empty((n_fits, 2, size, size)), np.empty((n_fits, 2, size), np.int64)
+        orders[:, 0], self.counts[:] = members, (-1, 0)
+        self.is_partial = size < coefs.shape[1]
+        if self.is_partial:
+            self.is_member = np.zeros(coefs.shape)
+            np.put_along_axis(self.is_member, orders[:, 0], 1.0, axis=1)
+        if self.shares:
+            self.trainings.shared_informations(coefs[-1], members[0], matrices[:, 0])
+        else:
+            self.trainings.informations(coefs, orders[:, 0], matrices[:, 0])
+        self.arrays = matrices, orders, self.counts, np.empty((6, size)), self.lengths

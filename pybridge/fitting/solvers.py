@@ -12,14 +12,13 @@ from typing import Any
 
 from pybridge.bridge.twin import Twin
 from pybridge.core.types import Floats, Integers
-from pybridge.fitting.binomial.family import Binomial, UncompiledBinomial
+from pybridge.fitting.binomial.family import Binomial
 from pybridge.fitting.by_centre import ByCentre
 from pybridge.fitting.family import Family, Solution
-from pybridge.fitting.strategies import PLS, Solver, Strategy, fits_once
+from pybridge.fitting.strategies import Solver, Strategy
 from pybridge.fitting.survival.family import R_PACKAGES, SURVIVAL_FAMILIES
 
 FAMILIES: dict[str, type[Family]] = {"binomial": Binomial, **SURVIVAL_FAMILIES}
-MAX_UNCOMPILED_WORK = 10_000_000
 
 
 def solve(solver: Solver, x: Floats, family: Family, options: Mapping[str, Any]) -> Solution:
@@ -38,10 +37,10 @@ def solver_twin(solver: Solver, family: str = "binomial") -> Twin:
 
 
 def packages_of(solver: Solver, family: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """What it needs in R, and in Python. plsRglm and the compiled code are for yes/no outcomes."""
+    """What it needs in R, and in Python. plsRglm is for yes/no outcomes."""
     if family == "binomial":
         return solver.r_packages, solver.python_packages
-    return R_PACKAGES[family] + ("glmnet",) * ("penalty" in solver.options), ("numpy",)
+    return R_PACKAGES[family] + ("glmnet",) * ("penalty" in solver.options), solver.python_packages
 
 
 def _on_arrays(
@@ -53,9 +52,7 @@ def _on_arrays(
     centres: Integers | None = None,
     **options: Any,
 ) -> Solution:
-    work = (len(x) + 2000) * x.shape[1] ** (3 if solver is PLS else 2)
-    is_brief = family == "binomial" and fits_once.get() and work <= MAX_UNCOMPILED_WORK
-    outcomes = (UncompiledBinomial if is_brief else FAMILIES[family])(y, weights)
+    outcomes = FAMILIES[family](y, weights)
     if centres is not None:
         outcomes = ByCentre(y, weights, plain=outcomes, centres=centres)
     return solve(solver, x, outcomes, options)

@@ -57,7 +57,7 @@ def _best_removal(
     steps = np.zeros((len(moves), len(rows)))
     steps[:, terms] = moves
     # A fit that needed the general solver is too ill-conditioned for the bound.
-    least = family.least_rise(rows, steps, wald) if fit.inverse is None else np.zeros(len(wald))
+    least = family.least_rise(rows, steps, wald) if fit.is_plain else np.zeros(len(wald))
     bounds = least - 2 * sizes
     best, lowest = None, 0.0
     for k in np.argsort(bounds, kind="stable"):

@@ -4,7 +4,6 @@ The verbs, `compare`, the simulation study, the commands and the R twins all tak
 it. It imports nothing heavy, as `pybridge --help` reads it.
 """
 
-from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, Literal
@@ -18,9 +17,6 @@ StrategyName = Literal[
     "published", _ComparedUpdate, "synthesis", AggregateMethod, RedevelopMethod, "redevelop_pls"
 ]
 
-# A command that fits once has finished a small fit in NumPy before numba could load or compile.
-fits_once = ContextVar("fits_once", default=False)
-
 
 @dataclass(frozen=True)
 class Solver:
@@ -30,12 +26,12 @@ class Solver:
     module: str
     options: tuple[str, ...] = ()
     r_packages: tuple[str, ...] = ()
-    python_packages: tuple[str, ...] = ("numpy", "numba")
+    python_packages: tuple[str, ...] = ("numpy",)
 
 
-REGRESSION = Solver("fit_regression", "regression", ("offset", "patients"), (), ("numpy",))
-STACKING = Solver("fit_stacked", "stacking", ("nonnegative",), (), ("numpy",))
-PCA = Solver("fit_pca", "components", ("n_components", "folds"))
+REGRESSION = Solver("fit_regression", "regression", ("offset", "patients"))
+STACKING = Solver("fit_stacked", "stacking", ("nonnegative",))
+PCA = Solver("fit_pca", "components", ("n_components", "folds", "coef_only"))
 PLS = Solver("fit_pls", "components", (*PCA.options, "p_stop", "sparse"), ("plsRglm",))
 STEPWISE = Solver("fit_stepwise", "stepwise", ("groups", "within"))
 BAYES = Solver(
@@ -43,13 +39,12 @@ BAYES = Solver(
     "bayes",
     ("prior_mean", "prior_covariance", "published", "added", "patients"),
     ("glmnet",),
-    ("numpy",),
 )
-CLOSED_TEST = Solver(
-    "fit_closed_test", "closed_test", ("published", "first", "design_effect"), (), ("numpy",)
+CLOSED_TEST = Solver("fit_closed_test", "closed_test", ("published", "first", "design_effect"))
+RIDGE = Solver("fit_ridge", "penalised", ("penalty", "folds"), ("glmnet",), ("numpy", "numba"))
+ELASTIC_NET = Solver(
+    "fit_elastic_net", "penalised", (*RIDGE.options, "l1_ratio"), ("glmnet",), ("numpy", "numba")
 )
-RIDGE = Solver("fit_ridge", "penalised", ("penalty", "folds"), ("glmnet",))
-ELASTIC_NET = Solver("fit_elastic_net", "penalised", (*RIDGE.options, "l1_ratio"), ("glmnet",))
 
 
 @dataclass(frozen=True)

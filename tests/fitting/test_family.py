@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from pybridge.fitting.binomial.family import Binomial, UncompiledBinomial
+from pybridge.fitting.binomial.family import Binomial
 from pybridge.fitting.family import Family
 from pybridge.fitting.solvers import solve, solver_twin
 from pybridge.fitting.strategies import (
@@ -67,10 +67,11 @@ def test_r_agrees_under_fractional_weights(name, options):
     assert_allclose(ours["coef"], theirs["coef"], rtol=1e-6, atol=1e-7)
 
 
-class PlainBinomial(UncompiledBinomial):
+class PlainBinomial(Binomial):
     """The binomial family without its fast paths."""
 
     null_coef, least_rise = Family.null_coef, Family.least_rise
+    refit, trainings, fit_each = Family.refit, Family.trainings, Family.fit_each
 
 
 @pytest.mark.parametrize(("name", "options"), CASES)

@@ -9,7 +9,6 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 
 import pybridge as pb
-from pybridge.fitting.binomial import compiled
 from pybridge.fitting.binomial.irls import fit_logistic, with_intercept
 from pybridge.stats.link import expit
 from tests.updating.cases import coefficients, problem
@@ -183,14 +182,6 @@ def test_arrays_need_no_names():
     result = pb.redevelop(data.drop(columns="y").to_numpy(), data["y"].to_numpy())
     assert result.model.outcome is None
     assert result.model.equation() == pb.redevelop(data, "y").model.equation()
-
-
-def test_the_compiled_exponential_is_exact_to_rounding():
-    margins = np.concatenate([np.linspace(-700, 700, 5001), np.linspace(-1, 1, 1001)])
-    residuals = margins.copy()
-    deviance = compiled.deviances_of(residuals[None], np.ones(len(margins)), np.inf)[0]
-    assert_allclose(residuals, expit(-margins), rtol=2e-15)
-    assert deviance == pytest.approx(2 * np.logaddexp(0, -margins).sum(), rel=1e-13)
 
 
 def test_a_printed_reference_row_stays_the_reference_in_a_refit():

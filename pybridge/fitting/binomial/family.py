@@ -1,20 +1,22 @@
-"""Logistic regression as a family. Compiled code is imported only by the solvers that use it."""
+"""Logistic regression as a family."""
 
-from functools import cache, cached_property
-from importlib import import_module
-from types import ModuleType
+from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
-from pybridge.core.types import Floats, Integers
+from pybridge.core.types import Floats, Integers, Mask
 from pybridge.fitting.binomial.irls import fit_logistic, with_intercept
+from pybridge.fitting.binomial.newton import fit_each, fit_from
 from pybridge.fitting.family import Family, Fit, Refit
-from pybridge.fitting.proximal_newton import PathSolver
+from pybridge.fitting.trainings import Trainings
 from pybridge.stats.deviance import binomial_deviances
 from pybridge.stats.link import expit, logit
 
 # glmnet scores held-out risks within 0.00001 and 0.99999.
 MAX_HELD_OUT_LOG_ODDS = float(np.log(99_999))
+# As many rows × patients as stay in the processor's cache.
+MAX_AT_ONCE = 16_000
 
 
 class Binomial(Family):
@@ -31,33 +33,34 @@ class Binomial(Family):
 
     def information(self, rows: Floats, eta: Floats) -> Floats:
         risk = expit(eta)
-        return rows * self.weighted(risk * (1 - risk)) @ rows.T
+        scaled = rows * np.sqrt(self.weighted(risk * (1 - risk)))
+        return scaled @ scaled.T
 
     def at(self, eta: Floats) -> "_Likelihood":
         return _Likelihood(self, eta)
 
-    def path_solver(self, rows: Floats, folds: Integers | None) -> PathSolver:
-        from pybridge.fitting.binomial.compiled_path import CompiledNewton
+    def trainings(self, rows: Floats, used: Mask) -> Trainings:
+        from pybridge.fitting.binomial.trainings import BinomialTrainings  # It loads numba.
 
-        return CompiledNewton(rows, self._outcome, folds)
+        return BinomialTrainings(rows, used, self.y, self._shares)
 
     def null_coef(self, n_terms: int) -> Floats:
         return np.append(logit(self.weighted(self.y).sum() / self.size), np.zeros(n_terms))
 
     def refit(self, rows: Floats, terms: Integers, start: Floats | None = None) -> Refit | None:
-        """Without a `start` this is glm's fit to rounding error, stopping rule included; with one
-        it is fully converged. What plain Newton steps cannot fit goes to the general solver."""
-        coef = np.zeros(len(terms)) if start is None else start.copy()
-        information, as_glm = np.empty((len(terms), len(terms))), start is None
-        deviance = _compiled().newton(rows, self._outcome, terms, coef, as_glm, information)
-        return Refit(coef, deviance, information) if deviance >= 0 else super().refit(rows, terms)
+        fit = None if start is None else fit_from(rows[terms] * self._sign, self._shares, start)
+        return fit or super().refit(rows, terms)
+
+    def fit_each(self, base: Floats, added: Floats) -> Iterator[Refit | None]:
+        signed, count = base * self._sign, max(MAX_AT_ONCE // len(self.y), len(base))
+        for first in range(0, len(added), count):
+            part = added[first : first + count]
+            for k, fit in enumerate(fit_each(signed, part * self._sign, self._shares)):
+                yield fit or next(Family.fit_each(self, base, part[[k]]))
 
     def held_out_deviance(self, x: Floats, held: Integers, coefs: Floats) -> Floats:
-        sign, weights = self._outcome.take(held, axis=1)
-        margins = coefs[:, 1:] @ x[held].T
-        margins += coefs[:, :1]
-        margins *= sign
-        return _compiled().deviances_of(margins, weights, MAX_HELD_OUT_LOG_ODDS)
+        eta = coefs[:, 1:] @ x[held].T + coefs[:, :1]
+        return self.subset(held).deviance(eta.clip(-MAX_HELD_OUT_LOG_ODDS, MAX_HELD_OUT_LOG_ODDS))
 
     def least_rise(self, rows: Floats, steps: Floats, wald: Floats) -> Floats:
         """Moving the fitted risks along a step keeps them feasible for the dual of the smaller fit.
@@ -70,19 +73,12 @@ class Binomial(Family):
         return 0.999 * 2 * wald * (largest + np.expm1(-largest)) / largest**2 - 1e-6
 
     @cached_property
-    def _outcome(self) -> Floats:
-        """Each row's sign, which is −1 for a non-event, and its weight."""
-        return np.array([2.0 * self.y - 1.0, self.weighted(np.ones(len(self.y)))])
+    def _sign(self) -> Floats:
+        return 2.0 * self.y - 1.0
 
-
-class UncompiledBinomial(Binomial):
-    """The same fits in NumPy alone."""
-
-    refit, path_solver = Family.refit, Family.path_solver
-
-    def held_out_deviance(self, x: Floats, held: Integers, coefs: Floats) -> Floats:
-        eta = coefs[:, 1:] @ x[held].T + coefs[:, :1]
-        return self.subset(held).deviance(eta.clip(-MAX_HELD_OUT_LOG_ODDS, MAX_HELD_OUT_LOG_ODDS))
+    @cached_property
+    def _shares(self) -> Floats:
+        return self.weighted(np.ones(len(self.y)))
 
 
 class _Likelihood:
@@ -94,8 +90,3 @@ class _Likelihood:
 
     def information(self, rows: Floats) -> Floats:
         return self.family.information(rows, self.eta)
-
-
-@cache
-def _compiled() -> ModuleType:
-    return import_module("pybridge.fitting.binomial.compiled")
