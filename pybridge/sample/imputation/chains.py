@@ -1,14 +1,15 @@
 """Chained equations on arrays. The R twin, r_reference/impute.R, calls mice."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from pybridge.core.progress import progress_bar
 from pybridge.core.types import Floats, Integers, Mask
 from pybridge.sample.imputation.matching import MAX_BATCH, match_donors
-from pybridge.sample.imputation.regressions import Coefficients, Regression
+from pybridge.sample.imputation.regressions import Coefficients, Regression, Sums
 from pybridge.stats.link import expit
 
 # Imputations are drawn together while their predictors fit the processor's cache.
@@ -43,12 +44,15 @@ def chained_equations(
     incomplete = [variable for variable in variables if len(variable.missing)]
     ends = np.cumsum([0, *(len(variable.missing) for variable in incomplete)])
     donors = np.empty((m, ends[-1]), np.int32)
-    for first in range(0, m, len(z)):
-        with _thread_pools().limit(limits=1):  # Threads slow these small products severalfold.
-            drawn = _run_chains(z[: m - first], incomplete, starts, iterations, rng)
-        for variable, start, end in zip(incomplete, ends, ends[1:], strict=False):
-            as_given = slice(None) if centre is None else order[variable.missing].argsort()
-            donors[first : first + len(z), start:end] = order[drawn[variable]][:, as_given]
+    with (
+        progress_bar(m * iterations * len(incomplete), "Imputing") as advance,
+        _thread_pools().limit(limits=1),  # Threads slow these small products severalfold.
+    ):
+        for first in range(0, m, len(z)):
+            drawn = _run_chains(z[: m - first], incomplete, starts, iterations, rng, advance)
+            for variable, start, end in zip(incomplete, ends, ends[1:], strict=False):
+                as_given = slice(None) if centre is None else order[variable.missing].argsort()
+                donors[first : first + len(z), start:end] = order[drawn[variable]][:, as_given]
     return {"donors": donors.T}
 
 
@@ -93,23 +97,32 @@ def _run_chains(
     starts: Integers,
     iterations: int,
     rng: np.random.Generator,
+    advance: Callable[[float], object],
 ) -> dict[_Variable, Integers]:
     """The first round uses no variable that it has yet to fill, so it needs no starting values,
-    and is already a proper draw if the pattern of missing values is monotone."""
+    and is already a proper draw if the pattern of missing values is monotone.
+
+    A draw changes only the missing rows, so the sums over all rows are kept up to date from those.
+    """
     is_filled = np.ones(z.shape[1], dtype=bool)
     for variable in incomplete:
         is_filled[variable.block] = False
     modes: dict[_Variable, dict[int, Coefficients]] = {variable: {} for variable in incomplete}
-    donors = {}
+    donors, whole = {}, Sums.of(z, starts)
     for variable in sorted(incomplete, key=lambda each: len(each.missing)) * iterations:
         is_filled[variable.block] = False
+        lacking, their_starts = z.take(variable.missing, 2), variable.missing.searchsorted(starts)
+        known = whole.plus(Sums.of(lacking, their_starts), -1)
         regression = Regression(z, np.flatnonzero(is_filled), variable.is_known, starts, rng)
         if variable.n_levels:
             rows = variable.examples[_draw_levels(variable, regression, modes[variable])]
         else:
-            scores = regression.draw_scores(variable.values)
+            scores = regression.draw_scores(variable.block.start, known)
             rows = match_donors(scores, variable.known, variable.missing, rng)
-        z[:, variable.block, variable.missing] = variable.predictors(rows)
+        z[:, variable.block, variable.missing] = drawn = variable.predictors(rows)
+        lacking[:, variable.block] = drawn
+        whole = known.plus(Sums.of(lacking, their_starts))
+        advance(len(z))
         donors[variable], is_filled[variable.block] = rows, True
     return donors
 

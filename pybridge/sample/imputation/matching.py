@@ -23,8 +23,8 @@ def match_donors(
     imputation = np.arange(batch)[:, None]
     rounded = (scores * _STEPS_PER_SD + 2 ** (_SCORE_BITS - 1)).clip(0, 2**_SCORE_BITS - 1)
     keys = (rounded.astype(np.int64) + (imputation << _SCORE_BITS)) << _POSITION_BITS
-    pool = known.take(rng.integers(n_known, size=(batch, n_known), dtype=np.int32))
-    donors = keys.take(pool + imputation * keys.shape[1]) + np.arange(n_known)
+    pool = rng.integers(n_known, size=(batch, n_known), dtype=np.int32)
+    donors = keys.take(known, axis=1).take(pool + imputation * n_known) + np.arange(n_known)
     donors.sort(axis=1)
     wanted = keys.take(missing, axis=1) + rng.integers(n_known, size=(batch, len(missing)))
     order = wanted.ravel().argsort()  # A search for keys in order stays in the cache.
@@ -38,4 +38,6 @@ def match_donors(
     below, above = places - 1 - skip, places + skip
     lower, upper = donors.take(below.clip(first, last)), donors.take(above.clip(first, last))
     is_lower = (above > last) | ((below >= first) & (wanted - lower < upper - wanted))
-    return pool.take((np.where(is_lower, lower, upper) & (2**_POSITION_BITS - 1)) + first)
+    return known.take(
+        pool.take((np.where(is_lower, lower, upper) & (2**_POSITION_BITS - 1)) + first)
+    )

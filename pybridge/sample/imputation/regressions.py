@@ -11,6 +11,7 @@ import numpy as np
 
 from pybridge.core.types import Floats, Integers, Mask
 from pybridge.stats.link import expit
+from pybridge.stats.sums import running_sum
 
 # The precision of the normal prior on each standardised slope. It is worth half a row, and keeps
 # the draws finite under collinearity and perfect prediction.
@@ -26,6 +27,23 @@ class Coefficients(NamedTuple):
     centres: Floats
 
 
+class Sums(NamedTuple):
+    """The predictors' products, and their sums in each centre, over some rows."""
+
+    gram: Floats
+    cross: Floats
+
+    @classmethod
+    def of(cls, z: Floats, starts: Integers) -> "Sums":
+        gram = z @ z.transpose(0, 2, 1)
+        if len(starts) == 1:
+            return cls(gram, gram[..., :1])
+        return cls(gram, np.diff(running_sum(z)[..., np.append(starts, z.shape[2])]))
+
+    def plus(self, other: "Sums", times: int = 1) -> "Sums":
+        return Sums(self.gram + times * other.gram, self.cross + times * other.cross)
+
+
 @dataclass(frozen=True)
 class Regression:
     """`z` holds every predictor, the constant first, and `used` picks those of this regression.
@@ -37,13 +55,14 @@ class Regression:
     starts: Integers
     rng: np.random.Generator
 
-    def draw_scores(self, y: Floats) -> Floats:
-        """Every row's prediction of a standardised `y`, under a draw from the posterior."""
-        y = y * self.known
-        system = _NormalEquations(self, self.known[None], self._centre_precision(y))
-        gradient = self._gradient(y[None])
+    def draw_scores(self, k: int, sums: Sums) -> Floats:
+        """Every row's prediction of predictor k, under a draw from the posterior. `sums` are those
+        over the known rows."""
+        gradient, squares = Coefficients(sums.gram[:, k], sums.cross[:, k]), sums.gram[0, k, k]
+        precision = _centre_precision(sums.cross[0, 0].round(), sums.cross[0, k], squares)
+        system = _NormalEquations(self, sums, precision)
         fit = system.solve(gradient)
-        residual = (y @ y - _inner(fit, gradient)).clip(min=0)
+        residual = (squares - _inner(fit, gradient)).clip(min=0)
         sigma = np.sqrt(residual / self.rng.chisquare(np.count_nonzero(self.known), len(self.z)))
         return self._predict(self._lend_centres(_add(fit, system.noise(), sigma[:, None])))
 
@@ -54,7 +73,8 @@ class Regression:
         y = (is_level & self.known).astype(float)
         n_known, count = np.count_nonzero(self.known), y.sum()
         share = count / n_known
-        precision = self._centre_precision(y) * share * (1 - share)
+        counts, sums = (np.add.reduceat(each, self.starts, dtype=float) for each in (self.known, y))
+        precision = _centre_precision(counts, sums, count) * share * (1 - share)
         if start is None:
             batch, width, _ = self.z.shape
             start = Coefficients(np.zeros((batch, width)), np.zeros((batch, len(self.starts))))
@@ -82,7 +102,8 @@ class Regression:
         limit, previous = np.full(len(self.z), MAX_STEP_SIZE), np.full(len(self.z), np.inf)
         for _ in range(MAX_STEPS):
             risk = expit(self._predict(fit)) * self.known
-            system = _NormalEquations(self, risk * (1 - risk), precision)
+            sums = _weighted_sums(self.z, risk * (1 - risk), self.starts)
+            system = _NormalEquations(self, sums, precision)
             prior = Coefficients(fit.slopes * _slope_precisions(self), fit.centres * precision)
             gradient = _add(self._gradient(y - risk), prior, -1.0)
             step = system.solve(gradient)
@@ -104,23 +125,10 @@ class Regression:
             eta += np.repeat(fit.centres, np.diff(self.starts, append=len(self.known)), axis=1)
         return eta
 
-    def _centre_precision(self, y: Floats) -> float:
-        """How many rows the prior on a centre's intercept is worth: the variance of `y` within
-        centres over that between them. `y` is 0 where it is not known."""
-        if len(self.starts) == 1:
-            return 1e12
-        counts = np.add.reduceat(self.known, self.starts, dtype=float)
-        sums = np.add.reduceat(y, self.starts)[counts > 0]
-        counts = counts[counts > 0]
-        within = (y @ y - sums @ (sums / counts)) / max(counts.sum() - len(counts), 1)
-        between = np.var(sums / counts, ddof=int(len(counts) > 1)) - within * np.mean(1 / counts)
-        return float(np.clip(within / max(between, 1e-9), 0.1, 20))
-
     def _lend_centres(self, fit: Coefficients) -> Coefficients:
         """A centre with no known row takes the intercept of another in each imputation, so that
         the imputations vary as much as the centres do."""
-        if len(self.starts) > 1:
-            has_rows = np.logical_or.reduceat(self.known, self.starts)
+        if not (has_rows := np.logical_or.reduceat(self.known, self.starts)).all():
             shape = len(self.z), np.count_nonzero(~has_rows)
             lenders = self.rng.choice(np.flatnonzero(has_rows), shape)
             fit.centres[:, ~has_rows] = np.take_along_axis(fit.centres, lenders, axis=1)
@@ -130,10 +138,9 @@ class Regression:
 class _NormalEquations:
     """The penalised information matrix. Its block for the centres is diagonal, and is swept out."""
 
-    def __init__(self, regression: Regression, weights: Floats | Mask, precision: float) -> None:
+    def __init__(self, regression: Regression, sums: Sums, precision: float) -> None:
         used = regression.used
-        gram, cross = _weighted_sums(regression.z, weights, regression.starts)
-        gram, cross = gram[:, used[:, None], used], cross[:, used]
+        gram, cross = sums.gram[:, used[:, None], used], sums.cross[:, used]
         self.regression, self.total_weight = regression, gram[:, 0, 0]
         self.diagonal = cross[:, 0] + precision
         self.ratios = cross / self.diagonal[:, None]
@@ -157,19 +164,29 @@ class _NormalEquations:
         return Coefficients(slopes, centres - (solved * self.ratios).sum(axis=1))
 
 
-def _weighted_sums(z: Floats, weights: Floats | Mask, starts: Integers) -> tuple[Floats, Floats]:
-    """The weighted products of the predictors, and their weighted sums in each centre."""
+def _centre_precision(counts: Floats, sums: Floats, squares: float) -> float:
+    """How many rows the prior on a centre's intercept is worth: the variance within centres over
+    that between them. It comes from each centre's count and sum, and the sum of squares."""
+    if len(counts) == 1:
+        return 1e12
+    counts, sums = counts[counts > 0], sums[counts > 0]
+    within = (squares - sums @ (sums / counts)) / max(counts.sum() - len(counts), 1)
+    between = np.var(sums / counts, ddof=int(len(counts) > 1)) - within * np.mean(1 / counts)
+    return min(max(float(within / max(between, 1e-9)), 0.1), 20)
+
+
+def _weighted_sums(z: Floats, weights: Floats, starts: Integers) -> Sums:
     batch, width, n = z.shape
     gram, cross = np.zeros((batch, width, width)), np.zeros((batch, width, len(starts)))
     for first in range(0, n, BLOCK_ROWS):
         rows = slice(first, first + BLOCK_ROWS)
-        weighted = z[..., rows] * weights[:, None, rows].astype(float, copy=False)
+        weighted = z[..., rows] * weights[:, None, rows]
         gram += weighted @ z[..., rows].transpose(0, 2, 1)
         if len(starts) > 1:
             centres = slice(starts.searchsorted(first, "right") - 1, starts.searchsorted(rows.stop))
             within = (starts[centres] - first).clip(min=0)
             cross[..., centres] += np.add.reduceat(weighted, within, axis=2)
-    return gram, cross if len(starts) > 1 else gram[..., :1]
+    return Sums(gram, cross if len(starts) > 1 else gram[..., :1])
 
 
 def _slope_precisions(regression: Regression) -> Floats:
