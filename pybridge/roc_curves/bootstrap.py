@@ -16,6 +16,7 @@ from pybridge.roc_curves.scores import ByClass
 
 _WORDS = 624
 _BATCH_CELLS = 100_000  # A batch stays in the processor's cache.
+_BATCH_DRAWS = 10_000_000  # Ctrl-C is noticed between batches.
 
 
 def resample(
@@ -45,7 +46,8 @@ def resample(
     bounds, weights = np.cumsum([0, *map(len, strata)]), np.concatenate(strata)
     n_scores, n_points = len(ranks), max(map(len, distinct)) + 1
     # The size is even because `one_best` breaks ties by whether a resample's number is odd.
-    batch = 2 * max(1, _BATCH_CELLS // (2 * len(strata) * n_scores * n_points))
+    most = min(_BATCH_CELLS // (len(strata) * n_scores * n_points), _BATCH_DRAWS // ranks.size)
+    batch = 2 * max(1, most // 2)
     shares = np.empty((len(strata), n_scores, min(batch, n_boot), n_points))
     state, position = _seeded_state(seed), _WORDS
     values: list[list[Floats]] = [[] for _ in distinct]

@@ -18,25 +18,26 @@ ROUNDING = 1e-13
 
 def empirical(sample: ByClass) -> tuple[Floats, Floats, Floats]:
     """The distinct values of a sample's only score, and its curve as one row."""
-    cases, case_mass = _ordered(sample["cases"][:, 0], sample["case_weights"])
-    controls, control_mass = _ordered(sample["controls"][:, 0], sample["control_weights"])
-    scores = np.concatenate([cases, controls])
-    order = scores.argsort(kind="stable")  # Only a merge, as both halves are sorted.
-    scores = scores.take(order)
-    ends = np.append(scores[1:] != scores[:-1], True).nonzero()[0]
-    n_cases = (order < len(cases)).cumsum().take(ends)
-    specificity, sensitivity = np.zeros((1, len(ends) + 1)), np.ones((1, len(ends) + 1))
-    specificity[0, 1:] = (control_mass / control_mass[-1]).take(ends + 1 - n_cases)
-    sensitivity[0, 1:] = ((case_mass[-1] - case_mass) / case_mass[-1]).take(n_cases)
-    return scores.take(ends), specificity, sensitivity
-
-
-def _ordered(scores: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
-    """The sorted scores, and their cumulative weights, starting from 0."""
-    if weights is None:
-        return np.sort(scores), np.arange(len(scores) + 1.0)
-    order = scores.argsort()
-    return scores[order], np.append(0.0, weights[order].cumsum())
+    scores = np.concatenate([sample["cases"][:, 0], sample["controls"][:, 0]])
+    m, weights = len(sample["cases"]), (sample["case_weights"], sample["control_weights"])
+    if weights[0] is None:
+        scores[:m].sort()
+        scores[m:].sort()
+    # Without weights this is only a merge, as both halves are sorted.
+    order = scores.argsort(kind="stable" if weights[0] is None else None)
+    scores, is_case = scores.take(order), order < m
+    curve = np.zeros((2, len(scores) + 1))
+    if weights[0] is None:
+        curve[1, 1:] = is_case.cumsum(out=order)
+        np.subtract(np.arange(len(scores) + 1), curve[1], out=curve[0])
+    else:
+        (np.concatenate(weights).take(order) * [~is_case, is_case]).cumsum(axis=1, out=curve[:, 1:])
+    totals = curve[:, -1:].copy()
+    np.subtract(totals[1], curve[1], out=curve[1])
+    curve /= totals
+    if not (is_last := np.append(scores[1:] != scores[:-1], True)).all():
+        scores, curve = scores.compress(is_last), curve.compress(np.append(True, is_last), axis=1)
+    return scores, curve[:1], curve[1:]
 
 
 def area(specificity: Floats, sensitivity: Floats, span: Floats | None, focus: str) -> Floats:
@@ -73,8 +74,9 @@ def thresholds(distinct: Floats) -> Floats:
 def _midway(lower: Floats, upper: Floats) -> Floats:
     """The middle, or `upper` where no number lies between the two."""
     with np.errstate(invalid="ignore"):
-        middle = lower / 2 + upper / 2
-    return np.where(middle > lower, middle, upper)
+        middle = lower * 0.5 + upper * 0.5
+    np.copyto(middle, upper, where=~(middle > lower))
+    return middle
 
 
 def _above(highest: Floats) -> Floats:

@@ -16,6 +16,7 @@ from pybridge.stats.auc_interval import auc_interval
 from pybridge.stats.estimates import Estimates
 
 POINT_COLUMNS = ["threshold", "specificity", "sensitivity", "ppv", "npv", "accuracy"]
+_POINT_INDEX = pd.Index(POINT_COLUMNS)  # Making it takes longer than a small curve does.
 
 
 def normal_interval(
@@ -100,7 +101,7 @@ def coordinates(
         **how.resamples(intervals),
     )
     if not intervals:
-        return pd.DataFrame(found["points"], columns=POINT_COLUMNS, copy=False)
+        return pd.DataFrame(found["points"], columns=_POINT_INDEX.copy(), copy=False)
     least_and_most = np.tile([(-np.inf, np.inf), *[(0, 1)] * 5], (len(found["points"]), 1)).T
     limits = map(how.ends, found["lower"].flat, found["upper"].flat, *least_and_most)
     ends = np.reshape(list(limits), (len(found["points"]), -1))

@@ -72,11 +72,14 @@ def _with_rates(points: Any, m: float, n: float) -> Floats:
     """Add the predictive values and the accuracy to threshold, specificity and sensitivity."""
     table = np.empty((6, *points[0].shape))
     table[0], table[1], table[2] = points
-    negatives, positives = points[1] * n, points[2] * m
+    ppv, npv, accuracy = table[3:]
+    negatives, positives = np.multiply(table[1], n, out=npv), np.multiply(table[2], m, out=ppv)
+    np.add(negatives, positives, out=accuracy)
+    accuracy /= m + n
+    called_positive, called_negative = n - negatives + positives, m - positives + negatives
     with np.errstate(invalid="ignore"):
-        np.divide(positives, n - negatives + positives, out=table[3])
-        np.divide(negatives, m - positives + negatives, out=table[4])
-    np.divide(negatives + positives, m + n, out=table[5])
+        ppv /= called_positive
+        npv /= called_negative
     return table
 
 
