@@ -92,17 +92,19 @@ def meta_analyze(
     fit = random_effects(row, [measure], level, backend)
     renamed = [f"{role} from {name!r}" for role, name in found.items() if name.lower() != role]
     notes = [f"Read {', '.join(renamed)}."] if renamed else []
-    for source in dict.fromkeys(sources):
+    for source in (source for source in dict.fromkeys(sources) if source != "reported"):
         which = listing(name for name, its in zip(names, sources, strict=True) if its == source)
         if not source:
             warn(f"Left out {which}: a study needs {_NEEDS[measure]}.")
-        elif source != "reported":
+        else:
             notes.append(f"Standard errors restored from {source}: {which}.")
     return MetaAnalysis(
         provenance=fit.provenance,
         notes=tuple(notes),
         measure=measure,
         level=level,
-        _studies=studies.table(names, "study", level).assign(weight=fit.weights[0], source=sources),
-        _pooled=fit.table,
+        _studies=studies,
+        _names=names,
+        _sources=sources,
+        _fit=fit,
     )

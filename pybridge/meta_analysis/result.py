@@ -8,7 +8,9 @@ import pandas as pd
 
 from pybridge.core.plotting import Axes
 from pybridge.core.result import Result
+from pybridge.stats.estimates import Estimates
 from pybridge.stats.forest import forest, in_brackets
+from pybridge.stats.random_effects import RandomEffects
 
 MEASURES = {"auc": "AUC", "oe_ratio": "O:E ratio"}
 
@@ -33,8 +35,10 @@ class MetaAnalysis(Result):
 
     measure: str
     level: float
-    _studies: pd.DataFrame
-    _pooled: pd.DataFrame
+    _studies: Estimates
+    _names: list[str]
+    _sources: list[str]
+    _fit: RandomEffects
 
     key = "meta_analyze"
 
@@ -43,7 +47,7 @@ class MetaAnalysis(Result):
         return f"Meta-analysis of the {MEASURES[self.measure]}"
 
     def headline(self) -> str:
-        row, level = self._pooled.iloc[0], f"{100 * self.level:g}%"
+        row, level = self._fit.table.iloc[0], f"{100 * self.level:g}%"
         mean = in_brackets(*row[["estimate", "lower", "upper"]]).replace("(", f"({level} CI ")
         studies = "1 study" if row["k"] == 1 else f"{row['k']:.0f} studies"
         new = (
@@ -63,7 +67,7 @@ class MetaAnalysis(Result):
             By measure: estimate, lower, upper, prediction_lower, prediction_upper, tau2 (on the
             logit or log scale), i2 (a share) and k, the number of studies used.
         """
-        return self._pooled.copy()
+        return self._fit.table.copy()
 
     def tidy(self) -> pd.DataFrame:
         """Give the studies as they were pooled.
@@ -73,7 +77,8 @@ class MetaAnalysis(Result):
         DataFrame
             By study: estimate, se, lower, upper, weight, and the source of the standard error.
         """
-        return self._studies.copy()
+        table = self._studies.table(self._names, "study", self.level)
+        return table.assign(weight=self._fit.weights[0], source=self._sources)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {
@@ -85,7 +90,7 @@ class MetaAnalysis(Result):
         return {"measure": self.measure, "level": self.level}
 
     def quantities(self) -> dict[str, Any]:
-        return {"pooled": self._pooled.to_numpy(), "weights": self._studies["weight"].to_numpy()}
+        return {"pooled": self._fit.table.to_numpy(), "weights": self._fit.weights[0]}
 
     def figures(self) -> dict[str, Callable[..., Any]]:
         return {"Forest plot": self.plot}
@@ -103,7 +108,7 @@ class MetaAnalysis(Result):
         Axes
             What was drawn on.
         """
-        is_ratio, weights = self.measure == "oe_ratio", self._studies["weight"].to_numpy()
+        is_ratio, weights = self.measure == "oe_ratio", self._fit.weights[0]
         label = f"{MEASURES[self.measure]} ({100 * self.level:g}% CI)"
-        return forest(self._studies, weights, self._pooled.iloc[0], label,
+        return forest(self.tidy(), weights, self._fit.table.iloc[0], label,
                       reference=1 if is_ratio else None, log=is_ratio, ax=ax)  # fmt: skip

@@ -35,11 +35,14 @@ _PRECISION = ("se", "lower", "upper")
 def find_columns(frame: pd.DataFrame, measure: str, given: Mapping[str, str]) -> dict[str, str]:
     """The column for each role that `measure` can use."""
 
+    free = (str(c) for c in frame.columns.tolist() if c not in given.values())
+    plain = {c: re.sub(r"[\W_]", "", c.lower()) for c in free}
+
     def named(role: str, pattern: str) -> str | None:
         if role in given:
             return str(column(frame, given[role]).name)
-        free = [str(c) for c in frame.columns if c not in given.values()]
-        found = [c for c in free if re.fullmatch(pattern, re.sub(r"[\W_]", "", c.lower()))]
+        matches = re.compile(pattern).fullmatch
+        found = [c for c, key in plain.items() if matches(key)]
         if len(found) > 1 and role not in found and role != "study":
             raise InputError(f"{listing(found)} could each be {role}. {way_out(role)}")
         return role if role in found else next(iter(found), None)
@@ -68,8 +71,9 @@ def way_out(role: str) -> str:
 
 def study_names(frame: pd.DataFrame, name: str | None) -> list[str]:
     """A distinct name for each row."""
-    is_numbered = name is None and frame.index.dtype.kind in "iu"
-    labels = [None] * len(frame) if is_numbered else column(frame, name) if name else frame.index
+    if name is None and frame.index.dtype.kind in "iu":
+        return [f"Study {j}" for j in range(1, len(frame) + 1)]
+    labels = (column(frame, name) if name else frame.index).tolist()
     names = [f"Study {j}" if pd.isna(x) else str(x) for j, x in enumerate(labels, 1)]
     counts = Counter(names)
     return [f"{x} (row {j})" if counts[x] > 1 else x for j, x in enumerate(names, 1)]
@@ -84,7 +88,7 @@ def read_numbers(
     x |= {r: numbers(column(frame, name), name) for r, name in found.items() if r != "study"}
 
     def refuse(role: str, is_wrong: Mask, reason: str) -> None:
-        if is_wrong.any():
+        if np.count_nonzero(is_wrong):
             j = int(is_wrong.argmax())
             raise InputError(f"{found[role]!r} is {x[role][j]:g} for {names[j]!r}, {reason}.")
 

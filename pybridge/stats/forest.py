@@ -49,23 +49,40 @@ def forest(
     ax.tick_params(axis="y", labelsize=9)
     ax.set_xlabel(label)
     _frame(ax, rows, [*mean, *new, np.nan if reference is None else reference], log)
+    limits, (left, right) = np.vstack([rows[:, 1:], mean[1:], new]), ax.get_xlim()
+    for edge, is_cut, arrow in (
+        (left, limits[:, 0] < left, "<"),
+        (right, limits[:, 1] > right, ">"),
+    ):
+        at = np.flatnonzero(is_cut)
+        style = {
+            "color": "0.3",
+            "markersize": 4,
+            "clip_on": False,
+            "scalex": False,
+            "scaley": False,
+        }
+        ax.plot(np.full(len(at), edge), at, arrow, **style)
     return ax
 
 
 @np.errstate(all="ignore")
 def _frame(ax: Any, rows: Floats, others: Sequence[float], log: bool) -> None:
-    """A few very wide intervals run off the edge, as they would squeeze the rest into a line."""
+    """A few very wide intervals run off the edge, as they would squeeze the rest into a line.
+    The `others`, which are the pooled limits and the reference, get more room."""
     forward, back = (np.log, np.exp) if log else (np.array, np.array)
     if log:
         ax.set_xscale("log", base=2)
         ax.xaxis.set_major_formatter("{x:.3g}")
-    rows, ends = forward(rows), forward(np.append(rows, others))
+    rows, ends, pooled = forward(rows), forward(np.append(rows, others)), forward(others)
     if not len(centres := rows[np.isfinite(rows).all(axis=1)]):
         return
     reach, ends = 2 * np.median(centres[:, 2] - centres[:, 1]), ends[np.isfinite(ends)]
     reach += np.ptp(centres[:, 0]) / 2
-    low = max(ends.min(), centres[:, 0].min() - reach)
-    high = min(ends.max(), centres[:, 0].max() + reach)
+    least, most = centres[:, 0].min() - reach, centres[:, 0].max() + reach
+    pooled = pooled[np.isfinite(pooled)].clip(least - reach, most + reach)
+    low = pooled.min(initial=max(ends.min(), least))
+    high = pooled.max(initial=min(ends.max(), most))
     if high > low:
         ax.set_xlim(back([low - (high - low) / 25, high + (high - low) / 25]))
     if log and high - low > 3.5:  # Powers of two would crowd the axis.

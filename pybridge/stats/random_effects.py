@@ -71,20 +71,25 @@ def _between_variance(y: Floats, v: Floats) -> float:
     """The τ² of highest restricted likelihood, which can have several peaks: a grid finds the
     highest, and finer grids close in on the zero of the score."""
 
-    def at(tau2: Floats) -> tuple[Floats, Floats, Floats]:
+    y = y - y[v.argmin()]
+    powers = np.array([np.ones(len(y)), y, y * y])
+
+    def score_at(tau2: Floats) -> Floats:
         w = 1 / (v + tau2[:, None])
         total = w.sum(axis=1)
-        return w, total, w * (y - (w @ y / total)[:, None]) ** 2
+        squares = w * (y - (w @ y / total)[:, None]) ** 2
+        return np.vecdot(w, squares) - total + np.vecdot(w, w) / total
 
-    grid = np.append(0, np.geomspace(v.min() / 1e3, 2 * (np.ptp(y) ** 2 + v.max()), 100))
-    w, total, squares = at(grid)
-    best = int(np.argmax(np.log(w).sum(axis=1) - np.log(total) - squares.sum(axis=1)))
-    low, high, steps = grid[max(best - 1, 0)], grid[min(best + 1, 100)], np.arange(33) / 32
-    for _ in range(4):
+    low, high = v.min() / 1e3, 2 * (np.ptp(y) ** 2 + v.max())
+    grid = np.append(0, low * (high / low) ** (np.arange(100) / 99))
+    w = 1 / (v + grid[:, None])
+    total, first, second = powers @ w.T
+    best = int(np.argmax(np.log(w).sum(axis=1) - np.log(total) - second + first**2 / total))
+    low, high, steps = grid[max(best - 1, 0)], grid[min(best + 1, 100)], np.arange(17) / 16
+    for _ in range(5):
         grid = low + (high - low) * steps
-        w, total, squares = at(grid)
-        score = (w * (squares - 1 + w / total[:, None])).sum(axis=1)
-        if (past := int(np.argmax(score <= 0))) == 0:
+        score = score_at(grid)
+        if (past := int((score <= 0).argmax())) == 0:
             return float(low if score[0] <= 0 else high)
         low, high = grid[past - 1], grid[past]
     return float(low + (high - low) * score[past - 1] / (score[past - 1] - score[past]))

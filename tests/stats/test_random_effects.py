@@ -66,3 +66,5 @@ def test_a_forest_plot_of_36_rows_has_no_overlapping_labels():
     assert all(box.count_overlaps(boxes) == 1 for box in boxes)
     assert max(box.x1 for box in boxes) <= ax.figure.bbox.x1
     assert ax.get_xlim()[1] < 20
+    cut_short = {line.get_marker(): list(line.get_ydata()) for line in ax.lines}
+    assert 2 in cut_short[">"] and 37 not in cut_short[">"] + cut_short["<"]
