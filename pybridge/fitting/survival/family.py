@@ -8,7 +8,7 @@ from pybridge.core.types import Floats, Integers, Mask
 from pybridge.fitting.basis import Basis, orthonormal_basis
 from pybridge.fitting.binomial.irls import with_intercept
 from pybridge.fitting.family import Family, Fit
-from pybridge.fitting.survival.likelihood import PartialLikelihood, maximise
+from pybridge.fitting.survival.likelihood import PartialLikelihood, few_at_a_time, maximise
 from pybridge.fitting.survival.risk_sets import RiskSets, SubdistributionRiskSets
 from pybridge.stats.sums import running_sum
 
@@ -31,7 +31,8 @@ class Cox(Family):
     def at(self, eta: Floats) -> PartialLikelihood:
         if len(unused := self.sets.unused) and len(self.sets.events):
             eta = eta.copy()
-            eta[unused] = eta[self.sets.events[0]]  # Whatever they hold must not set the scale.
+            # Whatever they hold must not set the scale.
+            eta[..., unused] = eta[..., self.sets.events[:1]]
         return PartialLikelihood(self.sets, self.weights, eta)
 
     def fit(self, x: Floats, offset: Floats | None = None) -> Fit:
@@ -73,7 +74,7 @@ class Cox(Family):
         variances = np.where(fit.aliased, np.nan, 0.0)
         if free.any():
             totals = [np.bincount(patients, row) for row in here.score_residuals(rows)]
-            variances[free] = (np.linalg.solve(here.information(rows), totals) ** 2).sum(axis=1)
+            variances[free] = ((np.linalg.inv(here.information(rows)) @ totals) ** 2).sum(axis=1)
         return variances
 
     def cumulative_hazard(self, eta: Floats, times: Floats) -> Floats:
@@ -102,11 +103,11 @@ class Cox(Family):
         kept = np.delete(np.arange(len(x)), held)
         training, losses = self.subset(kept), np.empty(len(coefs))
         whole, part = self.sets.with_breslow_ties(), training.sets.with_breslow_ties()
-        for k, coef in enumerate(coefs):
-            eta = x @ coef[1:]
-            losses[k] = (
+        for some in few_at_a_time(len(coefs), len(x)):
+            eta = coefs[some, 1:] @ x.T
+            losses[some] = (
                 PartialLikelihood(whole, self.weights, eta).deviance
-                - PartialLikelihood(part, training.weights, eta[kept]).deviance
+                - PartialLikelihood(part, training.weights, eta.take(kept, 1)).deviance
             )
         return np.nan_to_num(losses - _saturated(whole) + _saturated(part), nan=1e100)
 
@@ -143,6 +144,6 @@ SURVIVAL_FAMILIES: dict[str, type[Cox]] = {"cox": Cox, "fine_gray": FineGray}
 
 def _saturated(sets: RiskSets) -> float:
     totals = np.bincount(sets.event_rank, sets.event_weights)[sets.event_rank]
-    if len(sets.tied):
-        totals[sets.tied] *= 1 - sets.gone
+    if sets.gone is not None:
+        totals *= 1 - sets.gone
     return 2 * float(sets.factor_weights @ np.log(totals))

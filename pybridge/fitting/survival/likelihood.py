@@ -1,6 +1,7 @@
 """The partial likelihood at one linear predictor, its derivatives, and its maximum."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from pybridge.fitting.survival.risk_sets import RiskSets
 # The largest log relative hazard is moved here, which leaves room on both sides of exp.
 TOP = 300.0
 BLOCK = 2048
+# Rows of a matrix are taken together while they fit the processor's cache.
+MAX_CELLS = 25_000
 MAX_QUASI_STEPS = 25
 MAX_STEPS = 100
 MAX_HALVINGS = 40
@@ -18,12 +21,13 @@ MAX_HALVINGS = 40
 class PartialLikelihood:
     """`risks` are the rows' weighted relative hazards, `totals` their sums over each event's risk
     set, and `jumps` the baseline hazard's step for each event; all at the linear predictor `shift`.
-    Designs are `rows`: terms × patients."""
+    Designs are `rows`: terms × patients. For the deviance alone, `eta` may have several rows."""
 
     def __init__(self, sets: RiskSets, weights: Floats | None, eta: Floats) -> None:
         self.sets, self.eta = sets, eta
-        self.shift = eta.max() - TOP
-        self.risks = np.exp(eta - self.shift)
+        self.shift = eta.max(axis=-1, keepdims=True) - TOP
+        self.risks = eta - self.shift
+        np.exp(self.risks, out=self.risks)
         if weights is not None:
             self.risks *= weights
         self.totals = sets.sums(self.risks)
@@ -31,9 +35,10 @@ class PartialLikelihood:
             self.jumps = sets.factor_weights / self.totals
             # The constant is removed term by term, or it would cost the sum its last digits.
             logs = np.log(self.totals) - TOP
-            own = eta.take(sets.events) - (self.shift + TOP)
-            deviance = 2 * float(sets.factor_weights @ logs - sets.event_weights @ own)
-            self.deviance = deviance if np.isfinite(deviance + self.jumps.sum()) else np.nan
+            own = eta.take(sets.events, -1) - (self.shift + TOP)
+            deviance = 2 * (logs @ sets.factor_weights - own @ sets.event_weights)
+            is_finite = np.isfinite(deviance + self.jumps.sum(axis=-1))
+            self.deviance: Any = np.where(is_finite, deviance, np.nan)[()]
 
     def residuals(self, scale: Floats | None = None) -> Floats:
         """Weighted martingale residuals. `scale` multiplies each event's part of the likelihood."""
@@ -47,8 +52,8 @@ class PartialLikelihood:
     def means(self, rows: Floats) -> Floats:
         """Each term's mean over each event's risk set."""
         means = np.empty((len(rows), len(self.totals)))
-        for row, out in zip(rows, means, strict=True):
-            np.divide(self.sets.sums(row * self.risks), self.totals, out=out)
+        for some in few_at_a_time(*rows.shape):
+            np.divide(self.sets.sums(rows[some] * self.risks), self.totals, out=means[some])
         return means
 
     def information(self, rows: Floats) -> Floats:
@@ -66,11 +71,17 @@ class PartialLikelihood:
     def score_residuals(self, rows: Floats) -> Floats:
         """Each patient's weighted part of the score, as terms × patients."""
         sets, means, parts = self.sets, self.means(rows), rows * self.residuals()
-        for part, mean in zip(parts, means, strict=True):
-            part += self.risks * sets.spread(mean * self.jumps)
-            np.subtract.at(part, sets.events, sets.event_weights * sets.tie_means(mean))
+        for some in few_at_a_time(*rows.shape):
+            parts[some] += self.risks * sets.spread(means[some] * self.jumps)
+        for part, observed in zip(parts, sets.event_weights * sets.tie_means(means), strict=True):
+            np.subtract.at(part, sets.events, observed)
         sets.add_censoring(parts, rows, means, self.risks, self.jumps)
         return parts
+
+
+def few_at_a_time(count: int, length: int) -> list[slice]:
+    size = max(MAX_CELLS // length, 1)
+    return [slice(first, first + size) for first in range(0, count, size)]
 
 
 def _products(rows: Floats, weights: Floats) -> Floats:

@@ -1,7 +1,8 @@
 """Sums over the patients at risk, after one sort.
 
 A partial likelihood has one factor for each event. Let A[k, i] be the share of row i in the risk
-set of event k: `sums` multiplies by A, and `spread` by its transpose. Both are cumulative sums.
+set of event k: `sums` multiplies by A, and `spread` by its transpose. Both are cumulative sums,
+along the last axis.
 """
 
 from copy import copy
@@ -28,46 +29,49 @@ class RiskSets:
     """
 
     def __init__(self, y: Floats, weights: Floats | None) -> None:
-        n, has_entry = len(y), y.shape[1] > 2
+        n, has_entry, is_event = len(y), y.shape[1] > 2, y[:, 1] == 1
         order, ranks, self.times = _ranks(y[:, [0, 2]].T.ravel() if has_entry else y[:, 0].copy())
         self.order, self.rank = order[order < n] if has_entry else order, ranks[:n]
-        self.events = self.order.compress((y[:, 1] == 1).take(self.order))
-        self.event_rank = self.rank[self.events]
+        self.events = self.order.compress(is_event.take(self.order))
+        self.event_rank = self.rank.take(self.events)
         self.counts = np.bincount(self.event_rank, minlength=len(self.times))
         self.so_far = self.counts.cumsum()
-        self.last = self.so_far[self.rank]
+        self.last = self.so_far.take(self.rank)
         self._bins = self.last + (self.last == len(self.events)) * (np.arange(n) & _LAST_BINS - 1)
         # A stay so short that its ends are tied still includes its end.
         self.entry_rank = np.minimum(ranks[n:], self.rank - 1) if has_entry else None
         self.first = None if self.entry_rank is None else np.append(self.so_far, 0)[self.entry_rank]
+        # For each event, the size of its tie, and the part of that which has left the risk set.
+        self.tie_sizes, self.gone = self.counts.take(self.event_rank), None
+        if self.tie_sizes.max(initial=1) > 1:
+            place = np.arange(len(self.events)) - self.last.take(self.events) + self.tie_sizes
+            self.gone = place / self.tie_sizes
+            self._tie_starts, self._tie = np.flatnonzero(place == 0), (place == 0).cumsum() - 1
         self.event_weights = np.ones(len(self.events)) if weights is None else weights[self.events]
-        # The events that share a time, the number of each one's tie, and the part that has left.
-        self.tied = np.flatnonzero(self.counts[self.event_rank] > 1)
-        at = self.event_rank[self.tied]
-        self.tie = np.cumsum(np.diff(at, prepend=at[:1]) > 0)
-        self.gone = 1 - (self.so_far[at] - self.tied) / self.counts[at]
-        self.tied_rows = self.events[self.tied]
         self.factor_weights = self.tie_means(self.event_weights)
 
     def sums(self, values: Floats) -> Floats:
         """For each event, the sum over its risk set of a value per row."""
-        bins = np.zeros(len(self.events) + _LAST_BINS)
-        np.add.at(bins, self._bins, values)
-        if self.first is not None:
-            bins -= np.bincount(self.first, values, len(bins))
-        total = remaining_sum(bins)[1:-_LAST_BINS]
-        if len(self.tied):
-            total[self.tied] -= self.gone * self._tie_sums(values[self.tied_rows])
+        bins = np.zeros((*values.shape[:-1], len(self.events) + _LAST_BINS))
+        for own, each in zip(bins, values, strict=True) if values.ndim > 1 else [(bins, values)]:
+            np.add.at(own, self._bins, each)
+            if self.first is not None:
+                np.subtract.at(own, self.first, each)
+        total = remaining_sum(bins)[..., 1:-_LAST_BINS]
+        if self.gone is not None:
+            total -= self.gone * self._tie_sums(values.take(self.events, -1))
         return total
 
     def spread(self, values: Floats) -> Floats:
         """For each row, the sum of a value per event over the risk sets that it is in."""
         running = running_sum(values)
-        total = running.take(self.last)
+        total = running.take(self.last, -1)
         if self.first is not None:
-            total -= running.take(self.first)
-        if len(self.tied):
-            total[self.tied_rows] -= self._tie_sums(self.gone * values[self.tied])
+            total -= running.take(self.first, -1)
+        if self.gone is not None:
+            total[..., self.events] = total.take(self.events, -1) - self._tie_sums(
+                self.gone * values
+            )
         return total
 
     def add_censoring(
@@ -77,14 +81,12 @@ class RiskSets:
 
     def with_breslow_ties(self) -> Self:
         sets = copy(self)
-        sets.tied, sets.factor_weights = self.tied[:0], self.event_weights
+        sets.gone, sets.factor_weights = None, self.event_weights
         return sets
 
     def tie_means(self, values: Floats) -> Floats:
         """A value per event, averaged over the events at its time."""
-        means = values.copy()
-        means[self.tied] = self._tie_sums(values[self.tied]) / np.bincount(self.tie)[self.tie]
-        return means
+        return values if self.gone is None else self._tie_sums(values) / self.tie_sizes
 
     @cached_property
     def unused(self) -> Integers:
@@ -104,7 +106,7 @@ class RiskSets:
         return self.events[np.maximum.accumulate(starts)][self.last - 1] if starts.any() else None
 
     def _tie_sums(self, values: Floats) -> Floats:
-        return np.bincount(self.tie, values)[self.tie]
+        return np.add.reduceat(values, self._tie_starts, axis=-1).take(self._tie, -1)
 
 
 class SubdistributionRiskSets(RiskSets):
@@ -113,8 +115,7 @@ class SubdistributionRiskSets(RiskSets):
 
     def __init__(self, y: Floats, weights: Floats | None) -> None:
         super().__init__(y, weights)
-        self.tied = self.tie = self.tied[:0]
-        self.factor_weights = self.event_weights
+        self.gone, self.factor_weights = None, self.event_weights
         self.case_weights = np.ones(len(y)) if weights is None else weights
         self.is_censored = y[:, 1] == 0
         # Only the times at which someone is censored matter to G.
@@ -142,17 +143,13 @@ class SubdistributionRiskSets(RiskSets):
         self.after_competing = self.last[self.competing]
 
     def sums(self, values: Floats) -> Floats:
-        return super().sums(values) + self.at_events * self._staying(values).take(
-            self.before_events
-        )
+        staying = self._staying(values).take(self.before_events, -1)
+        return super().sums(values) + self.at_events * staying
 
     def spread(self, values: Floats) -> Floats:
-        total, later = super().spread(values), self._onwards(values).take(self.after_competing)
-        np.add.at(total, self.competing, later / self.at_competing)
+        total, later = super().spread(values), self._onwards(values).take(self.after_competing, -1)
+        total[..., self.competing] = total.take(self.competing, -1) + later / self.at_competing
         return total
-
-    def tie_means(self, values: Floats) -> Floats:
-        return values
 
     def add_censoring(
         self, parts: Floats, rows: Floats, means: Floats, risks: Floats, jumps: Floats
@@ -177,7 +174,7 @@ class SubdistributionRiskSets(RiskSets):
         return np.flatnonzero(is_unused)
 
     def _staying(self, values: Floats) -> Floats:
-        return running_sum(values.take(self.competing) / self.at_competing)
+        return running_sum(values.take(self.competing, -1) / self.at_competing)
 
     def _onwards(self, values: Floats) -> Floats:
         return remaining_sum(values * self.at_events)
