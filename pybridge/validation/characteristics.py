@@ -21,6 +21,7 @@ from pybridge.model.terms.binding import Table
 from pybridge.model.terms.levels import Category
 from pybridge.sample.imputation.variables import variables_of
 from pybridge.sample.sample import Sample
+from pybridge.validation.options import time_in_words
 
 WITHHELD = "withheld"
 # A number with no more values than this is shown as a category.
@@ -111,7 +112,7 @@ def _describe(frame: pd.DataFrame, sample: Sample, models: Sequence[Model]) -> D
     is_event, events = outcome.is_event, "Events"
     if outcome.horizon is not None:
         is_event = is_event & (outcome.values[:, 0] <= outcome.horizon)
-        events = f"Events by time {outcome.horizon:g}"
+        events = f"Events by {time_in_words(outcome.horizon, models)}"
         variables.append(Variable(f"Follow-up ({outcome.time_names[0]})", outcome.values[:, 0]))
     studies = {
         f"Study of {model.name}": cells

@@ -9,16 +9,15 @@ import pandas as pd
 
 from pybridge.core import disclosure
 from pybridge.core.types import Floats
-from pybridge.stats.estimates import COLUMNS, Estimates
+from pybridge.stats.estimates import Estimates
 from pybridge.stats.random_effects import POOLED_COLUMNS, RandomEffects
 from pybridge.validation.centres import centre_notes
 from pybridge.validation.differences import DIFFERENCE_COLUMNS, paired_names, pairs, tested
 from pybridge.validation.groups import EVERYONE, Group, shareable_groups
 from pybridge.validation.notes import explain
 from pybridge.validation.options import Settings
-from pybridge.validation.performance import BENEFIT_COLUMNS, Performance
+from pybridge.validation.performance import Performance
 from pybridge.validation.small_cells import safe_thresholds, shareable_part
-from pybridge.validation.val_prob import STATISTICS
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,15 +103,6 @@ class Findings:
 
     def table(self, name: str, columns: list[str], **inner: Any) -> pd.DataFrame:
         return _table(self.stacked(name), columns, self.levels | inner)
-
-    def estimates(self) -> pd.DataFrame:
-        return self.table("measures", COLUMNS, measure=list(self.settings.names))
-
-    def val_prob(self) -> pd.DataFrame:
-        return self.table("val_prob", ["value"], statistic=list(STATISTICS))
-
-    def net_benefit(self) -> pd.DataFrame:
-        return self.table("net_benefit", BENEFIT_COLUMNS, threshold=self.settings.thresholds)
 
     def side_by_side(self) -> pd.DataFrame:
         n, events, expected = self.stacked("counts").T

@@ -20,7 +20,7 @@ def headline(models: Sequence[Performance]) -> str:
     patients = f"In {best.sampling.patients:,} patients with {events:,} events"
     patients += f" in {n:,} rows" * (best.sampling.patients < n)
     if horizon := best.settings.horizon:
-        patients += f" by time {horizon:g}"
+        patients += f" by {best.settings.when}"
     if len(models) > 1:
         discrimination = (
             f"{patients}, {best.label} has the highest AUC: {_shown(best, 'auc')}. The lowest is "

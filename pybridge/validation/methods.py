@@ -22,7 +22,7 @@ def design(
     where += f" ({len(first.y):,} rows)" * (first.sampling.patients < len(first.y))
     if centres := sum(group.is_centre for group in found.groups):
         where += f" from {centres} centres" * (centres > 1 and not found.hidden)
-    when = f", at time {settings.horizon:g}" if settings.horizon else ""
+    when = f", at {settings.when}" if settings.horizon else ""
     yield f"We validated {what}{', without refitting,' * has_models} in {where}{when}."
     if rows.dropped:
         yield f"We left out {rows.dropped:,} of {rows.total:,} rows for missing values."

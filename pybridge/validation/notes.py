@@ -146,7 +146,7 @@ def _at_horizon(performance: Performance, curve: str, shared: bool) -> Iterator[
 
 def _on_censoring(settings: Settings, has_risks: bool) -> str:
     note = (
-        f"The measures are those at time {settings.horizon:g}, and both C indices run up to it. "
+        f"The measures are those at {settings.when}, and both C indices run up to it. "
         "Censoring is taken to be unrelated to risk."
     )
     if has_risks and settings.has_competing:

@@ -13,6 +13,7 @@ from pybridge.core.errors import EstimationError, InputError, listing
 from pybridge.core.numbers import numbers
 from pybridge.core.options import fraction, one_of
 from pybridge.core.types import Backend, Floats, Mask
+from pybridge.model.model import Model
 from pybridge.sample.outcome import Outcome
 from pybridge.stats.censoring import FollowUp
 from pybridge.stats.sampling import Sampling
@@ -30,7 +31,8 @@ RARE = 0.02
 
 @dataclass(frozen=True, eq=False)
 class Settings:
-    """The kernel, what it returns, and its options. `tabled` marks the summary's thresholds."""
+    """The kernel, what it returns, and its options. `tabled` marks the summary's thresholds, and
+    `when` is the horizon in words."""
 
     twin: Twin
     measures: Measures
@@ -45,6 +47,7 @@ class Settings:
     imputations: int = 1
     horizon: float | None = None
     has_competing: bool = False
+    when: str = ""
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -52,7 +55,7 @@ class Settings:
         has_emax = self.curve in SMOOTHERS or (self.curve == "spline" and self.horizon is not None)
         return (*self.measures.scales, "ici", "e50", "e90", *["emax"] * has_emax)
 
-    def for_outcome(self, outcome: Outcome) -> Self:
+    def for_outcome(self, outcome: Outcome, models: Sequence[Model]) -> Self:
         """The time to an event has its own kernel, and is judged at a horizon."""
         if outcome.kind != "survival":
             return self
@@ -77,6 +80,7 @@ class Settings:
             measures=AT_HORIZON,
             horizon=outcome.horizon,
             has_competing=outcome.has_competing,
+            when=time_in_words(outcome.horizon, models),
         )
 
     def suited_to(self, sampling: Sampling, imputations: int) -> Self:
@@ -152,6 +156,13 @@ def read_settings(
         level=fraction("level", level),
         backend=backend,
     )
+
+
+def time_in_words(time: float, models: Sequence[Model]) -> str:
+    """Such as "5 years" if the models state their unit, and otherwise "time 5"."""
+    if len(units := {model.time_unit for model in models} - {None}) != 1:
+        return f"time {time:g}"
+    return f"{time:g} {units.pop()}".removesuffix("s" * (time == 1))
 
 
 def _thresholds(given: Any) -> Floats:

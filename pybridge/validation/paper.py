@@ -31,14 +31,14 @@ def all_tables(
 ) -> dict[str, pd.DataFrame]:
     """In the order of a paper. A caption's first sentence is its title, and the rest its legend."""
     first = found.overall[0]
-    by_when = f" by time {found.settings.horizon:g}" if found.settings.horizon else ""
+    by_when = f" by {found.settings.when}" if found.settings.horizon else ""
     analysed = {
         "of weight 0": rows.used - len(first.y),
         f"with the event{by_when}": first.counts[1],
     }
     if cut := first.follow_up:
         analysed[f"with a competing event{by_when}"] = int((cut.status == 2).sum())
-        analysed[f"censored before time {found.settings.horizon:g}"] = int(
+        analysed[f"censored before {found.settings.when}"] = int(
             (cut.is_censored & ~cut.is_followed).sum()
         )
     if imputed:

@@ -106,7 +106,7 @@ def draw(found: Findings, kind: str, ax: Any, shown: Sequence[Performance]) -> A
 
 
 def _axis(words: str, found: Findings) -> str:
-    return f"{words} by time {found.settings.horizon:g}" if found.settings.horizon else words
+    return f"{words} by {found.settings.when}" if found.settings.horizon else words
 
 
 def small_panels(found: Findings, kind: str, parts: Mapping[Any, Sequence[Performance]]) -> Any:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from pybridge.core import disclosure
 from pybridge.core.types import Floats
 from pybridge.stats.censoring import FollowUp
 from pybridge.stats.estimates import normal_quantile
@@ -14,15 +13,19 @@ MIN_GROUP_SIZE = 20
 def risk_groups(one: Performance, most: int = 10) -> Floats:
     """The mean risk, the observed risk and its limits, in up to `most` groups by risk.
 
-    Equal risks stay together, and no group is a small cell. The limits are Wilson's, for the
-    number of independent yes/no outcomes that would be as precise as the group's. At a horizon
-    the outcomes are the group's own pseudo-values, and one that ends sooner has no point.
+    Equal risks stay together, and no group has under half the usual size, so none is a small cell.
+    The limits are Wilson's, for the number of independent yes/no outcomes that would be as precise
+    as the group's. At a horizon the outcomes are the group's own pseudo-values, and one that ends
+    sooner has no point.
     """
     risks, own, sampling = one.risks, one.patients_risks, one.sampling
     count = min(most, len(own) // MIN_GROUP_SIZE) or 1
     cuts = np.unique(np.quantile(own, np.arange(1, count) / count, method="higher"))
-    sizes = np.bincount(cuts.searchsorted(own, "right"))
-    group = cuts[disclosure.merge_neighbours(sizes)[1:] - 1].searchsorted(risks, "right")
+    below, kept = np.sort(own).searchsorted(cuts), [0]
+    for size in below.tolist():  # Ties can leave a group much smaller than the others.
+        kept += [size] * (min(size - kept[-1], len(own) - size) >= len(own) / (2 * count))
+    cuts = cuts[np.isin(below, kept[1:])]
+    group = cuts.searchsorted(risks, "right")
     weights = np.ones(len(risks)) if sampling.weights is None else sampling.weights
     z, points = normal_quantile(one.settings.level), []
     for rows in (group == k for k in np.unique(group)):

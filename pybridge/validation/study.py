@@ -8,7 +8,7 @@ import numpy as np
 
 from pybridge.bridge.twin import Output
 from pybridge.core.errors import warn
-from pybridge.core.progress import track
+from pybridge.core.progress import progress_bar
 from pybridge.core.types import Floats
 from pybridge.model.hazard import Hazard
 from pybridge.model.model import Model
@@ -39,7 +39,7 @@ def run_study(
     first = samples[0]
     first.require_events()
     assert first.outcome is not None
-    settings = settings.for_outcome(first.outcome)
+    settings = settings.for_outcome(first.outcome, models)
     groups, parts, notes = divide(first, centres, by)
     subsets, names = [subset_of(first, slice(None)), *parts], list(first.scores)
     settings = settings.suited_to(subsets[0].sampling, len(samples))
@@ -58,6 +58,7 @@ def run_study(
         rows = {"y": y[subset.rows], "score": score[subset.rows], "scale": scale}
         found = settings.compute(rows, subset.sampling, is_paired)
         values = dict(found.values)
+        advance(subset.sampling.n)
         influence = values.pop("influence", {})
         return Fitted(Output(values, found.provenance), influence)
 
@@ -78,13 +79,14 @@ def run_study(
             ]
 
     fits, of_models, of_groups = [], [], []
-    sets = completed_sets()
-    for fitted in track(sets, len(samples), "Validating") if len(samples) > 1 else sets:
-        fits.append([[one.fit for one in model] for model in fitted])
-        in_subsets = zip(*fitted, strict=True) if len(names) > 1 else ()
-        of_models.append([between_models(each, settings) for each in in_subsets])
-        compared = fitted if has_references else []
-        of_groups.append([between_groups(each[1:], groups, parts, settings) for each in compared])
+    work = len(samples) * len(names) * sum(subset.sampling.n for subset in subsets)
+    with progress_bar(work, "Validating", None if work > len(y) else False) as advance:
+        for fitted in completed_sets():
+            fits.append([[one.fit for one in model] for model in fitted])
+            in_subsets = zip(*fitted, strict=True) if len(names) > 1 else ()
+            of_models.append([between_models(each, settings) for each in in_subsets])
+            compared = fitted if has_references else []
+            of_groups.append([between_groups(one[1:], groups, parts, settings) for one in compared])
     texts = ["", *(f", {group.text}" for group in groups)]
     performance = [
         [

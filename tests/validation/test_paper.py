@@ -108,6 +108,13 @@ def test_grouped_points_have_wilsons_limits():
         np.testing.assert_allclose(point, expected, atol=1e-12)
 
 
+def test_tied_risks_leave_no_tiny_group():
+    risk = np.repeat([0.1, 0.2, 0.3, 0.4], [195, 6, 190, 9])
+    y = np.arange(400) % 3 == 0
+    points = risk_groups(pb.validate_risks(y, risk)._found.overall[0])
+    np.testing.assert_allclose(points[:, 0], [risk[:195].mean(), risk[195:].mean()])
+
+
 def test_every_decision_curve_has_treat_all():
     data = cohort()
     result = pb.validate(MODEL, data, "y", by="sex")

@@ -196,3 +196,17 @@ def test_nothing_slow_is_imported():
         "assert not {'numba', 'scipy.stats', 'matplotlib', 'sklearn'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(("horizon", "words"), [(5, "5 years"), (1, "1 year")])
+def test_the_horizon_has_the_unit_that_the_model_states(horizon, words):
+    model = pb.Model({"x": 0.7}, baseline_hazard={1: 0.07, 5: 0.35}, time_unit="years")
+    result = validate(cohort(), model, horizon=horizon)
+    assert result.title.endswith(f"at {words}") and f"by {words}," in result.headline()
+    assert f"Events by {words}" in str(result.table_one())
+
+
+def test_one_term_has_one_test_of_proportional_hazards():
+    data = cohort().assign(y=lambda table: table["y"] == 1)
+    tests = pb.update(MODEL, data, "y", time="t").proportional_hazards()
+    assert tests.index.tolist() == ["linear predictor"]
