@@ -1,5 +1,6 @@
 """Work in other processes, which leave Ctrl-C and warnings to the one that started them."""
 
+import ctypes
 import signal
 import threading
 import warnings
@@ -44,12 +45,16 @@ def _with_its_warnings(
 def _interrupts_ignored() -> Iterator[None]:
     """A terminal sends Ctrl-C to the workers too, and each would print a traceback. Those that
     start in this block ignore it for good, and joblib ends them."""
-    earlier = signal.getsignal(signal.SIGINT)
-    if earlier is None or threading.current_thread() is not threading.main_thread():
+    if threading.current_thread() is not threading.main_thread():
         yield
         return
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # signal.signal cannot put back a handler that is not Python's, such as that of an R session.
+    handler = ctypes.c_void_p
+    set_handler = ctypes.PYFUNCTYPE(handler, ctypes.c_int, handler)(
+        ("PyOS_setsig", ctypes.pythonapi)
+    )
+    earlier = set_handler(signal.SIGINT, int(signal.SIG_IGN))
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, earlier)
+        set_handler(signal.SIGINT, earlier)

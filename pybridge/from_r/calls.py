@@ -2,6 +2,8 @@
 
 import inspect
 import re
+import signal
+import sys
 import warnings
 from collections.abc import Callable
 from operator import attrgetter
@@ -78,6 +80,9 @@ def restored(stored: str) -> Described:
 
 
 def _answer(run: Callable[[], Described]) -> Described:
+    if sys.platform != "win32":
+        # R's console has waits resume after Ctrl-C, so one for the R backend would never end.
+        signal.siginterrupt(signal.SIGINT, True)
     with warnings.catch_warnings(record=True) as raised:
         warnings.simplefilter("always", pb.PybridgeWarning)
         try:

@@ -159,6 +159,24 @@ if (exists("cox")) {
   same(at_100, 1 - summary(survfit(cox, data.frame(age = 60)), times = 100)$surv)
 }
 
+# Ctrl-C stops Python's work and R's, even after worker processes were started.
+if (.Platform$OS.type == "unix") {
+  reticulate::py_run_string(paste(
+    "import os, signal; from pybridge.core.processes import _interrupts_ignored",
+    "with _interrupts_ignored(): os.kill(os.getpid(), signal.SIGINT)",
+    sep = "\n"
+  ))
+  pressed <- function(work) {
+    tryCatch(interrupt = function(signal) TRUE, {
+      system(sprintf("(sleep 0.5; kill -INT %d)", Sys.getpid()), wait = FALSE)
+      force(work)
+      FALSE
+    })
+  }
+  stopifnot(pressed(pb_roc(died ~ age, cohort, method = "bootstrap", n_boot = 1e6)))
+  stopifnot(pressed(for (i in 1:1e9) NULL))
+}
+
 # Errors and warnings are R's conditions.
 fails(pb_validate(fit, cohort, "dead"), "no column 'dead'")
 fails(pb_validate(fit, cohort, "died", bye = "site"), "bye")
