@@ -7,8 +7,9 @@ predict_rows <- function(columns, coef, intercept, n_rows = length(columns[[1]])
   score <- numeric(n_rows)
   for (j in seq_along(coef)) score <- score + coef[j] * columns[[j]]
   if (!is.null(ties)) {
-    near <- which(abs(score * ties[1] - round(score * ties[1])) <= ties[2])
-    score[near] <- round(score[near] * ties[1]) / ties[1]
+    whole <- round(score * ties[1])
+    near <- which(abs(score * ties[1] - whole) <= ties[2])
+    score[near] <- whole[near] / ties[1]
   }
   score <- score + intercept
   if (!risks) return(list(prediction = score))

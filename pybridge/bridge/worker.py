@@ -26,6 +26,13 @@ R_REFERENCE = next(
 MAX_PRINTED_BYTES = 10**7
 _NA_INTEGER = -(2**31)
 _BLOCK_CELLS = 2**15
+# R collects its garbage less often, and keeps the memory that it frees. Both took longer for a large
+# input than its way through the pipe.
+_ROOMY = {
+    "R_VSIZE": "256M",
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**28),
+}
 # The script's own folder must not come first on its path: its neighbours could shadow modules.
 _START = "import runpy, sys; runpy.run_path(sys.argv.pop(1), run_name='__main__')"
 
@@ -47,7 +54,7 @@ class Worker:
                 stdout=subprocess.PIPE,
                 stderr=log,
                 cwd=self.scratch,
-                env=self.environment.variables | {"TMPDIR": str(self.scratch)},
+                env=({} if for_users else _ROOMY) | self.environment.variables | {"TMPDIR": str(self.scratch)},
                 pipesize=2**20,
                 start_new_session=True,  # Ctrl-C is the host's to handle.
             )

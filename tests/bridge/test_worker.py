@@ -209,6 +209,32 @@ def test_ctrl_c_in_mid_call(tmp_path):
     assert_works()
 
 
+HOLD_THE_GIL = """
+import os, threading, time
+def hold():
+    while not os.path.exists("forking"):
+        time.sleep(0.01)
+    while True:
+        pass
+threading.Thread(target=hold, daemon=True).start()
+"""
+
+
+def test_a_fork_within_r_does_not_wait_for_a_lock_that_another_thread_held(monkeypatch):
+    worker.stop()
+    monkeypatch.setattr(worker, "_START", HOLD_THE_GIL + worker._START)
+    try:
+        answer = r("""
+          file.create("forking"); Sys.sleep(0.1); system("sleep 0.05")
+          job <- parallel::mcparallel({Sys.sleep(0.05); for (i in 1:1e5) i; 7})
+          done <- parallel::mccollect(job, wait = FALSE, timeout = 15)
+          sum(unlist(done))
+        """)
+    finally:
+        worker.stop()
+    assert answer == [7]
+
+
 def test_eight_threads_each_get_their_own_answer():
     worker.stop()
     with ThreadPoolExecutor(8) as pool:
