@@ -9,6 +9,7 @@ import pandas as pd
 
 import pybridge as pb
 from benchmarks.harness import Case, InR
+from pybridge.io.tables.api import read_table
 
 
 def _reading(name: str, table: pd.DataFrame, path: Path) -> Case:
@@ -29,13 +30,17 @@ def cases(size: str) -> Iterator[Case]:
     data = pd.DataFrame({f"x{j}": rng.normal(50, 10, n).round(j + 1) for j in range(6)})
     data = data.assign(**{f"b{j}": rng.integers(0, 2, n) for j in range(4)})
     model = pb.Model(dict.fromkeys(data.columns, 0.01), -3.0)
-    x, coef = data.to_numpy(dtype=float), model.coef.to_numpy()
+    # R too starts from a data frame, finds the columns by name and gives a risk for each row.
+    fitted = """d <- data.frame(columns)
+    fit <- glm(y ~ ., binomial, cbind(d[1:200, ], y = 0:1))
+    fit$coefficients[] <- c(-3, rep(0.01, 10))"""
+    columns = {name: values.to_numpy() for name, values in data.items()}
     yield Case(
         "predict",
         f"{n:,} rows, 10 terms",
         ours=lambda backend: pb.predict(model, data, backend=backend),
         answer=lambda result: result.values["risk"],
-        r=InR("plogis(drop(x %*% coef) - 3)", {"x": x, "coef": coef}),
+        r=InR("predict(fit, d, type = 'response')", {"columns": columns}, setup=fitted),
         bridge=True,
     )
 
@@ -48,6 +53,18 @@ def cases(size: str) -> Iterator[Case]:
         shape = f"{n:,} rows, 11 columns"
         yield _reading("read_data, text and gaps", mixed, path)
         yield _reading("read_data, wide", wide, path)
+        wanted = ["x5", "x500"]
+        yield Case(
+            "reading for a command, wide",
+            f"{len(wide):,} rows, 2 of 1,000 columns",
+            ours=lambda backend: read_table(path, is_needed=wanted.__contains__),
+            answer=lambda frame: frame["x5"].to_numpy(),
+            r=InR(
+                "read.csv(path, colClasses = replace(rep('NULL', 1000), c(6, 501), NA))$x5",
+                {"path": str(path)},
+            ),
+            peers={"pandas": lambda: pd.read_csv(path, usecols=wanted)["x5"].to_numpy()},
+        )
         yield _reading("read_data", table, path)
         yield Case(
             "write_table",

@@ -186,6 +186,11 @@ def crosscheck(function: Callable[..., object], /, *args: object, **kwargs: obje
     >>> pb.crosscheck(pb.roc, [0, 0, 1, 0, 1, 1], [1, 2, 3, 4, 5, 6]).ok
     True
     """
+    if not callable(function):
+        raise InputError(
+            "crosscheck runs a method twice, so give the function and its arguments, as in "
+            "pb.crosscheck(pb.validate, models, data, 'y')."
+        )
     if "backend" in kwargs:
         raise InputError("crosscheck runs both backends: leave out backend=.")
     if "seed" in kwargs:

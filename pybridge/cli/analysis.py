@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import inspect
 import json
-from collections.abc import Callable, Iterable
-from contextvars import copy_context
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -17,11 +17,14 @@ import pybridge as pb
 from pybridge.cli.app import app
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from pybridge.core.result import Result
 
 ENDINGS = (".csv", ".tsv", ".txt", ".gz", ".xlsx", ".parquet", ".json", ".r")
 
 Save = Callable[[Any, Path], object]
+_arguments: ContextVar[dict[str, Any]] = ContextVar("arguments")
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class Analysis:
     further: tuple[tuple[Path | None, Save], ...] = ()
 
 
+Kind = TypeVar("Kind")
 Command = TypeVar("Command", bound=Callable[..., Analysis])
 
 
@@ -79,13 +83,18 @@ def analysis(name: str, out: str, group: typer.Typer = app) -> Callable[[Command
         def run(given: dict[str, Any]) -> None:
             from pybridge.core.errors import collect_warnings
 
+            _arguments.set(dict(given))
             options = {parameter.name: given.pop(parameter.name) for parameter in shared}
             outputs = [options[key] for key in ("out", "report", "tables", "figures", "emit_r")]
-            check_outputs(outputs, _paths(given.values()))
+            check_outputs(outputs, _of_kind(Path, given.values()))
             with collect_warnings() as raised:
                 described = describe(**given)
                 further = [path for path, _ in described.further]
-                read = [p for p in _paths(given.values()) if all(p is not out for out in further)]
+                read = [
+                    p
+                    for p in _of_kind(Path, given.values())
+                    if all(p is not out for out in further)
+                ]
                 check_outputs([*outputs, *further], [*read, *described.inputs])
                 _execute(described, raised, [*read, *described.inputs], **options)
 
@@ -100,9 +109,24 @@ def analysis(name: str, out: str, group: typer.Typer = app) -> Callable[[Command
     return register
 
 
-def _paths(values: Iterable[Any]) -> list[Path]:
+def read_needed(data: Path, models: Sequence[pb.Model], *, is_copied: bool = False) -> pd.DataFrame:
+    """The data, for a command that reads no column unless a term or an argument names it. Data
+    that --out copies are read whole."""
+    from pybridge.io.tables.api import read_table
+    from pybridge.sample.imputation.completed import IMPUTATION
+    from pybridge.sample.needed import needed_columns
+
+    if is_copied and _arguments.get()["out"]:
+        return read_table(data)
+    words = _of_kind(str, _arguments.get().values())
+    frame = read_table(data, is_needed=needed_columns(models, words))
+    # The rows of imputations are compared in all their columns.
+    return read_table(data) if IMPUTATION in frame.columns else frame
+
+
+def _of_kind(kind: type[Kind], values: Iterable[Any]) -> list[Kind]:
     flat = [v for value in values for v in (value if isinstance(value, list) else [value])]
-    return [value for value in flat if isinstance(value, Path)]
+    return [value for value in flat if isinstance(value, kind)]
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
@@ -153,6 +177,7 @@ def _execute(
     from pybridge.core.options import one_of
     from pybridge.core.report_page import require_html_name
     from pybridge.core.result import with_warnings
+    from pybridge.core.terminal import for_terminal
 
     if described.needs_out and not out:
         raise pb.InputError(f"{described.needs_out} writes to a file: add --out FILE.")
@@ -199,9 +224,10 @@ def _execute(
         print_json(result.to_dict() | ({"crosscheck": check.to_dict()} if check else {}))
     else:
         text = result.summary() if everything else result.brief()
-        typer.echo(text + (f"\n\n{check.summary()}" if check else ""))
+        typer.echo(for_terminal(text + (f"\n\n{check.summary()}" if check else "")))
     for path in filter(None, (*(saves if agreed else ()), report, emit_r)):
-        typer.echo(f"Wrote {path}", err=True)
+        if path is not figures or path.expanduser().exists():
+            typer.echo(f"Wrote {path}", err=True)
     if not agreed:
         for path in saves:
             typer.echo(f"{path} was not written, because the backends disagree.", err=True)
@@ -223,7 +249,9 @@ def _save(result: Result, path: Path) -> None:
     if isinstance(shown, Withheld):
         raise pb.InputError(f"{REASON}, so {path} was not written. Leave out --out to print it.")
     if isinstance(model := getattr(shown, "model", None), pb.Model):
-        pb.write_models([model], path)
+        # Given the whole model, `write_models` says what it leaves out.
+        whole = getattr(result, "model", model)
+        pb.write_models([whole if whole.shareable() == model else model], path)
     elif path.suffix.lower() == ".json":
         write_text(path, json.dumps(result.to_dict(), indent=2) + "\n")
     else:

@@ -10,6 +10,9 @@ import pandas as pd
 
 from pybridge.core.errors import InputError, listing
 
+# The key in `attrs` of all the names in a file, if only some of its columns were read.
+ALL_COLUMNS = "all_columns"
+
 
 def as_frame(data: Any, argument: str = "data") -> pd.DataFrame:
     """A pandas table, from a pandas or Polars table or a mapping of columns."""
@@ -18,6 +21,8 @@ def as_frame(data: Any, argument: str = "data") -> pd.DataFrame:
     if hasattr(data, "to_pandas") and hasattr(data, "columns"):
         return data.to_pandas()
     if isinstance(data, Mapping):
+        if data and all(map(pd.api.types.is_scalar, data.values())):  # One patient.
+            data = {name: [np.nan if value is None else value] for name, value in data.items()}
         columns = vectors({str(name): values for name, values in data.items()})
         return pd.DataFrame(dict(zip(data, columns, strict=True)))
     raise InputError(
@@ -44,7 +49,8 @@ def find_column(frame: pd.DataFrame, name: str) -> Any | None:
 
 def missing_columns(frame: pd.DataFrame, names: Sequence[str]) -> InputError:
     """The error for names that the data lack, each with the nearest names that they have."""
-    labels = {str(c).casefold(): str(c) for c in frame.columns}
+    present = [c for c in frame.attrs.get(ALL_COLUMNS, frame.columns) if c != ""]
+    labels = {str(c).casefold(): str(c) for c in present}
     parts = []
     for name in names[:8]:
         near = [labels[c] for c in difflib.get_close_matches(str(name).casefold(), labels, 3, 0.5)]
@@ -52,7 +58,7 @@ def missing_columns(frame: pd.DataFrame, names: Sequence[str]) -> InputError:
     more = f" and {len(names) - 8} more" if len(names) > 8 else ""
     return InputError(
         f"The data have no column {', '.join(parts)}{more}. Rename a column or add it; the data "
-        f"have {listing(frame.columns, 12)}."
+        f"have {listing(present, 12)}."
     )
 
 

@@ -22,6 +22,7 @@ from pybridge.stats.censoring import FollowUp
 Competing = Level | Sequence[Level]
 # Times this close, for their mean, differ only by rounding. R's survival merges them too.
 SAME_TIME = math.sqrt(np.finfo(float).eps)
+MAX_STATUSES = 12
 _DAYS = {"hours": 1 / 24, "days": 1, "weeks": 7, "months": 365.25 / 12, "years": 365.25}
 _MIX_UPS = (("days", "years"), ("weeks", "years"), ("days", "months"), ("months", "years"))
 
@@ -96,6 +97,11 @@ def _read_status(status: pd.Series, name: str, event: Level | None, competing: A
         )
     rest = set(keys) - causes - {""}
     shown = listing(f"{spelling(v)} = {labels[v]}" if v in labels else v for v in found)
+    if len(rest) > MAX_STATUSES:
+        raise InputError(
+            f"{name!r} has {len(rest):,} different values, so it is no status. The outcome is the "
+            "status at the end of follow-up, and time= (--time) its length: are they swapped?"
+        )
     if len(rest) > 2:
         raise InputError(
             f"The status {name!r} has the values {shown}. One is the event and one means censored: "

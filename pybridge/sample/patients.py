@@ -24,6 +24,12 @@ _REDCAP = frozenset({"redcap_event_name", "redcap_repeat_instance"})
 _CENTRE = re.compile(r"site|cent(re|er)|hosp|clinic|cohort|study|trial|country|source", re.I)
 
 
+def tells_of_patients(name: str) -> bool:
+    """Whether the checks of this module may read a column of this name."""
+    is_marker = name.casefold() in _IMPUTATION or name in _REDCAP
+    return bool(is_marker or named_as_patient(name) or _CENTRE.search(name))
+
+
 def repeated_patients(frame: pd.DataFrame, keep: Keep) -> tuple[Any, Integers] | None:
     """The column, if any, that gives several of the kept rows to one patient, and each of those
     rows' patient as a number. A row without an identifier is a patient of its own."""

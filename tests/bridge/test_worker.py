@@ -225,14 +225,17 @@ def test_a_fork_within_r_does_not_wait_for_a_lock_that_another_thread_held(monke
     monkeypatch.setattr(worker, "_START", HOLD_THE_GIL + worker._START)
     try:
         answer = r("""
-          file.create("forking"); Sys.sleep(0.1); system("sleep 0.05")
-          job <- parallel::mcparallel({Sys.sleep(0.05); for (i in 1:1e5) i; 7})
-          done <- parallel::mccollect(job, wait = FALSE, timeout = 15)
-          sum(unlist(done))
+          invisible(parallel::mccollect(parallel::mcparallel(0)))
+          file.create("forking")
+          jobs <- lapply(1:4, function(k) {
+            system("sleep 0.03")
+            parallel::mcparallel({Sys.sleep(0.02); k})
+          })
+          sum(unlist(lapply(jobs, parallel::mccollect, wait = FALSE, timeout = 5)))
         """)
     finally:
         worker.stop()
-    assert answer == [7]
+    assert answer == [10]
 
 
 def test_eight_threads_each_get_their_own_answer():

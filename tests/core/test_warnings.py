@@ -52,7 +52,7 @@ def test_threads_keep_their_own_warnings():
 
 
 def test_a_command_keeps_the_warnings_of_reading(cli, tmp_path, monkeypatch):
-    read = pb.read_data
+    read = pb.read_models
 
     def doubtful(path):
         warn("A doubtful cell.")
@@ -61,7 +61,7 @@ def test_a_command_keeps_the_warnings_of_reading(cli, tmp_path, monkeypatch):
 
     monkeypatch.chdir(tmp_path)
     cli("demo", "--write", ".")
-    monkeypatch.setattr(pb, "read_data", doubtful)
+    monkeypatch.setattr(pb, "read_models", doubtful)
     done = cli("predict", "models.csv", "cohort.csv", "--json", "--report", "r.html")
     assert done.json["warnings"] == ["A doubtful cell.", "A library's remark."]
     assert "Warning: A doubtful cell." in done.err

@@ -95,3 +95,26 @@ def test_a_missing_column_is_named(cli, files):
     done = cli("predict", *files)
     assert done.code == 2
     assert "cholest" in done.err
+
+
+def test_one_patient_may_be_given_as_single_values():
+    assert A.predict({"age": 50, "chol": 5, "name": "Ann"}) == pytest.approx([0.5])
+    assert np.isnan(A.predict({"age": 50, "chol": None})).all()
+
+
+def test_long_columns_of_integers_give_the_risks_of_their_floats():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame({"age": rng.integers(20, 90, 70_000), "chol": rng.integers(3, 9, 70_000)})
+    expected = 1 / (1 + np.exp(3 - 0.04 * data["age"] - 0.2 * data["chol"]))
+    np.testing.assert_allclose(predict(A, data).values["risk"], expected, rtol=1e-13)
+    with pytest.raises(pb.InputError, match="'age' has 999 in 70 rows"):
+        predict(A, data.assign(age=data["age"].where(data.index % 1000 > 0, 999)))
+
+
+def test_a_renamed_category_and_a_misspelt_level_are_named():
+    model = pb.Model({"pupilNone": 1.0}, -2.0, levels={"pupil": ["Both-react", "None"]})
+    with pytest.raises(pb.InputError, match=r"no column 'pupil' \(near names: 'pup'\)") as error:
+        model.predict({"pup": ["Both-react", "None"]})
+    assert "ilNone]" not in str(error.value)
+    with pytest.raises(pb.InputError, match=r"\(first in row 1\).* its 'Both-react'\?"):
+        model.predict({"pupil": ["bothreact", "None"]})

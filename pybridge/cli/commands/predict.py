@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import pybridge as pb
-from pybridge.cli.analysis import Analysis, analysis
+from pybridge.cli.analysis import Analysis, analysis, read_needed
 from pybridge.cli.app import Data, Models, cohort_options
 
 
@@ -27,7 +27,8 @@ def predict(
     ] = False,
 ) -> Analysis:
     """Give every row its risk under each model, or its score if the model has no baseline."""
-    members, frame = pb.read_models(models), pb.read_data(data)
+    members = pb.read_models(models)
+    frame = read_needed(data, members, is_copied=True)
     return Analysis(
         partial(pb.predict, members, frame, scores=scores, horizon=horizon, impute=impute),
         save=partial(_save, frame, data),

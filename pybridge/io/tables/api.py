@@ -1,5 +1,6 @@
 """Reading a table from a file in any supported format."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -22,7 +23,7 @@ from pybridge.io.tables.notes import without_notes
 from pybridge.io.tables.plain_table import plain_table
 from pybridge.io.tables.write import SEPARATOR, write_table
 
-__all__ = ["cell_numbers", "for_copying", "read_cells", "read_data", "write_table"]
+__all__ = ["cell_numbers", "for_copying", "read_cells", "read_data", "read_table", "write_table"]
 
 _SHEETS = (".xlsx", ".xlsm")
 _PARQUET = (".parquet", ".pq")
@@ -106,6 +107,17 @@ def read_data(
     0  007   61  5.25
     1  012   47   NaN
     """
+    return read_table(path, table, encoding, decimal)
+
+
+def read_table(
+    path: PathLike,
+    table: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    is_needed: Callable[[str], bool] | None = None,
+) -> pd.DataFrame:
+    """`read_data`, which may leave out the columns of a text file that are not needed."""
     path, options = split_options(path)
     if unused := [name for name in options if name not in ("table", "encoding", "decimal")]:
         raise InputError(f"#{unused[0]}= is an option of model tables. Remove it after {path}.")
@@ -121,8 +133,9 @@ def read_data(
 
             frame = read_r_table(path, table, encoding)
         else:
-            frame = _typed(path, table, encoding, decimal or options.get("decimal"))
-            frame = with_labels(_with_row_names(frame), {})
+            frame = _typed(path, table, encoding, decimal or options.get("decimal"), is_needed)
+            left_out, frame = frame.attrs, with_labels(_with_row_names(frame), {})
+            frame.attrs |= left_out
     require_unique_columns(frame.columns.tolist(), path)
     return frame
 
@@ -157,13 +170,18 @@ def for_copying(frame: pd.DataFrame, source: PathLike, target: PathLike) -> pd.D
 
 
 def _typed(
-    path: Path, table: str | None, encoding: str | None, decimal: str | None
+    path: Path,
+    table: str | None,
+    encoding: str | None,
+    decimal: str | None,
+    is_needed: Callable[[str], bool] | None,
 ) -> pd.DataFrame:
     if ending(path) not in (*_SHEETS, *_UNSUPPORTED) and path.is_file():  # A pipe is read once.
         with suppress(InputError):  # Reading it all as text finds the first reason, and its line.
             file = open_delimited(path, encoding or "utf-8", whole=False)
-            if (frame := plain_table(file, decimal)) is not None:
-                return frame
+            for chosen in dict.fromkeys([is_needed, None]):
+                if (frame := plain_table(file, decimal, chosen)) is not None:
+                    return frame
     grid = _grid(path, table, encoding, is_data=True)
     refuse_units_and_totals(grid, path)
     return pd.DataFrame(typed_columns(grid, _checked_mark(decimal), path), copy=False)

@@ -1,7 +1,7 @@
 """What cells of text mean: missing values, numbers with either decimal mark, and identifiers."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -83,7 +83,7 @@ def _is_word(cell: str) -> bool:
     return not is_number and cell not in NO_NUMBER
 
 
-def shows_mark(cells: Sequence[str], mark: str, separator: str) -> bool:
+def shows_mark(cells: Iterable[str], mark: str, separator: str) -> bool:
     """Whether numbers with this decimal mark could not all be numbers with the other."""
     is_clear = (mark, separator) == (".", ",")
     for cell in cells:
@@ -91,6 +91,12 @@ def shows_mark(cells: Sequence[str], mark: str, separator: str) -> bool:
         if is_marked and (is_clear or not re.match(_NUMBER[_OTHER_MARK[mark]], cell.strip())):
             return True
     return False
+
+
+def has_open_mark(cells: pa.Array) -> bool:
+    """Whether other columns may decide what a point or comma means in this one."""
+    has_mark = _contains(cells, ".") or _contains(cells, ",")
+    return has_mark and "," in _possible_marks(_as_null(cells, NO_NUMBER))
 
 
 def decimal_mark(grid: Grid, path: Path) -> str:

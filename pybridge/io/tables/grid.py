@@ -57,6 +57,8 @@ def is_any_number(cell: str) -> bool:
 
 def find_header(rows: Sequence[Row], path: Path) -> int:
     """The position of the header among the first rows: titles and notes above it fill few cells."""
+    if rows and n_filled(rows[0]) == max(map(len, rows)) > 0:  # No other row can be fuller.
+        rows = rows[:1]
     used = [(i, count) for i, count in enumerate(map(n_filled, rows[:HEAD_ROWS])) if count]
     if not used:
         raise InputError(f"{path} is empty. It needs a header, and rows under it.")

@@ -5,7 +5,9 @@ read as text, and so is a file that may have notes, units, totals or empty rows.
 """
 
 import re
+from collections.abc import Callable
 from itertools import compress, groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -13,10 +15,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pybridge.core.tables import ALL_COLUMNS
 from pybridge.core.types import Floats
-from pybridge.io.tables.cells import NO_NUMBER, shows_mark, typed_columns
+from pybridge.io.tables.cells import NO_NUMBER, has_open_mark, shows_mark, typed_columns
 from pybridge.io.tables.delimited import Delimited, unescaped
-from pybridge.io.tables.grid import TOTAL, Grid
+from pybridge.io.tables.grid import TOTAL, Grid, Row
+from pybridge.io.tables.labels import SharedDict
 from pybridge.io.tables.typed_blocks import read_text, read_typed
 
 MIN_RUN = 50
@@ -24,8 +28,12 @@ _LIKE_NUMBER = re.compile(r" *-?(?!0[0-9])([0-9]*[.,])?[0-9]+([eE][-+]?[0-9]+)? 
 _NO_NUMBER = frozenset(NO_NUMBER)
 
 
-def plain_table(file: Delimited, decimal: str | None) -> pd.DataFrame | None:
-    """The table, or None if the file has to be read as text."""
+def plain_table(
+    file: Delimited, decimal: str | None, is_needed: Callable[[str], bool] | None = None
+) -> pd.DataFrame | None:
+    """The table, or None if the file has to be read as text. Columns that are not needed are left
+    out, except the first and the last, which show notes and unclosed quotes. That gives None if
+    the others might change the result."""
     names = [name.strip() for name in unescaped(pa.array(file.header, pa.string())).to_pylist()]
     if (
         set(map(len, file.head)) != {len(names)}
@@ -35,13 +43,15 @@ def plain_table(file: Delimited, decimal: str | None) -> pd.DataFrame | None:
         or not file.text.endswith(b"\n", 0, file.start)
     ):
         return None
-    heads = list(zip(*file.head, strict=True))
-    firsts = (next((cell for cell in head if cell not in _NO_NUMBER), "") for head in heads)
-    numeric = [j for j, cell in enumerate(firsts) if _LIKE_NUMBER.fullmatch(cell)]
-    has_commas = file.separator != "," and any("," in "".join(heads[j]) for j in numeric)
+    wanted = {j for j, name in enumerate(names) if not is_needed or is_needed(name)}
+    wanted |= {0, len(names) - 1}
+    numeric = [j for j in sorted(wanted) if _starts_with_number(file.head, j)]
+    others = sorted(wanted.difference(numeric))
+    has_commas = file.separator != "," and any("," in row[j] for j in numeric for row in file.head)
     mark = decimal or ("," if has_commas else ".")
-    marked = np.array([shows_mark(heads[j], mark, file.separator) for j in numeric], bool)
-    if not numeric or not (read := read_typed(file, numeric, mark, marked)):
+    heads = (map(itemgetter(j), file.head) for j in numeric)
+    marked = np.array([shows_mark(head, mark, file.separator) for head in heads], bool)
+    if not numeric or not (read := read_typed(file, numeric, others, mark, marked)):
         return None
     values, has_floats, is_doubtful, text = read
 
@@ -58,13 +68,27 @@ def plain_table(file: Delimited, decimal: str | None) -> pd.DataFrame | None:
     cells = {names[j]: text[j] for j in sorted(text)}
     if not _has_only_data(list(compress(values, ~is_doubtful)), list(cells.values())):
         return None
+    if is_partial := len(wanted) < len(names):
+        is_started = text[0][-1].as_py() if 0 in text else not np.isnan(values[0, -1])
+        if not is_started or any(map(has_open_mark, cells.values())):
+            return None
 
     columns = typed_columns(Grid(cells, file.separator), decimal, file.path, known)
     for i in np.flatnonzero(~is_doubtful & ~has_floats):
         if not np.isnan(values[i].max()):
             columns[names[numeric[i]]] = whole = values[i].view(np.int64)
             whole[:] = values[i]
-    return _frame(names, columns, values, {names[j]: i for i, j in enumerate(numeric)})
+    rows = {names[j]: i for i, j in enumerate(numeric)}
+    frame = _frame([names[j] for j in sorted(wanted)], columns, values, rows)
+    frame.attrs = {ALL_COLUMNS: SharedDict.fromkeys(names)} if is_partial else {}
+    return frame
+
+
+def _starts_with_number(head: list[Row], column: int) -> bool:
+    for row in head:
+        if row[column] not in _NO_NUMBER:
+            return bool(_LIKE_NUMBER.fullmatch(row[column]))
+    return False
 
 
 def _frame(

@@ -5,7 +5,6 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import compress
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -56,23 +55,25 @@ class _Joined:
         return stripped(unescaped(pa.Array.from_buffers(_TEXT, self.n_rows, buffers)))
 
 
-def read_typed(file: Delimited, numeric: list[int], mark: str, marked: Mask) -> Typed | None:
-    """Of the `numeric` columns, those `marked` are known to have decimals. None if a row does not
-    fit."""
-    others = sorted(set(range(file.width)) - set(numeric))
+def read_typed(
+    file: Delimited, numeric: list[int], others: list[int], mark: str, marked: Mask
+) -> Typed | None:
+    """The `numeric` columns, of which those `marked` are known to have decimals, and the text of
+    the `others`. None if a row does not fit."""
     as_text = {str(j): _TEXT for j in others}
     kinds = (_FLOAT if is_float else _INTEGER for is_float in marked.tolist())
-    expected = as_text | dict(zip(map(str, numeric), kinds, strict=True))
+    expected = dict(zip(map(str, numeric), kinds, strict=True)) | as_text
     options: dict[str, Any] = {"null_values": NO_NUMBER, "decimal_point": mark}
+    options["include_columns"] = list(expected)
 
     def read(block: Delimited) -> Typed | None:
         if (table := block.parse(expected, **options)) is not None:
-            return _typed(block, table, numeric, others, np.where(marked, _FLOAT.id, _INTEGER.id))
+            return _typed(block, table, others, np.where(marked, _FLOAT.id, _INTEGER.id))
         # Arrow takes longer if it has to find the types.
         if (table := block.parse(as_text, true_values=[], false_values=[], **options)) is None:
             return None
-        found = np.array([kind.id for kind in table.schema.types])[numeric]
-        return _typed(block, table, numeric, others, found)
+        found = np.array([kind.id for kind in table.schema.types[: len(numeric)]])
+        return _typed(block, table, others, found)
 
     values, n_rows = np.empty((len(numeric), file.max_rows())), 0
     has_floats, is_doubtful = np.zeros((2, len(numeric)), bool)
@@ -123,26 +124,24 @@ def _in_threads(read: Callable[[Any], Item], blocks: Iterator[Any], n: int) -> I
         yield from (future.result() for future in waiting)
 
 
-def _typed(
-    block: Delimited, table: pa.Table, numeric: list[int], others: list[int], kinds: Any
-) -> Typed | None:
-    """`kinds` has the number of each numeric column's type in Arrow."""
+def _typed(block: Delimited, table: pa.Table, others: list[int], kinds: Any) -> Typed | None:
+    """The numeric columns come first, and `kinds` has the number of each one's type in Arrow."""
     if not table.num_rows:
         return None
     is_integer, is_float = kinds == _INTEGER.id, kinds == _FLOAT.id
     batch, is_read = table.combine_chunks().to_batches()[0], is_integer | is_float
     is_doubtful = ~is_read & (kinds != pa.null().id)
-    numbers = batch.select(list(compress(numeric, is_read)))
+    numbers = batch.select(is_read.nonzero()[0].tolist())
     found = np.empty((0, len(batch)))
     if is_read.any():
         found = numbers.to_tensor(null_to_nan=True, row_major=False).to_numpy().T
     values = found = np.asarray(found, np.float64)
     if not is_read.all():
-        values = np.full((len(numeric), len(batch)), np.nan)
+        values = np.full((len(kinds), len(batch)), np.nan)
         values[is_read] = found
     if n_absent := np.count_nonzero(np.isnan(found)):  # Arrow reads "NAN" as a number.
         is_doubtful |= is_float & (n_absent > sum(c.null_count for c in numbers.columns))
-    text = {j: batch[j] for j in others}
+    text = {j: batch[at] for at, j in enumerate(others, len(kinds))}
     if is_integer.any():
         largest = np.fmax(np.fmax.reduce(values, axis=1), -np.fmin.reduce(values, axis=1))
         is_doubtful |= is_integer & (largest >= 10**MAX_DIGITS)

@@ -1,5 +1,6 @@
 """Writing tables, so that no digit is lost and no text becomes a formula."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pyarrow.compute as pc
 from pybridge.core.errors import InputError
 from pybridge.core.files import PathLike, atomic_path
 from pybridge.core.numbers import widened
+from pybridge.core.progress import track
 from pybridge.core.tables import as_frame, require_unique_columns
 from pybridge.core.types import Data
 from pybridge.io.source import ending
@@ -18,7 +20,7 @@ from pybridge.io.tables.delimited import FORMULA_START
 SEPARATOR = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 # What a spreadsheet reads as a number or a bare sign, and so needs no apostrophe.
 _SIGN_OR_NUMBER = r"^[-+](([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|[iI]nf)?$"
-_BATCH_ROWS = 65_536
+_BATCH_CELLS, _SAMPLE_ROWS = 1_000_000, 2000
 
 
 def write_table(table: Data, path: PathLike) -> None:
@@ -73,29 +75,45 @@ def _write_delimited(frame: pd.DataFrame, path: Path, separator: str, *, compres
     header = _escaped(pa.array(list(frame.columns), pa.string())).to_pylist()
     with pa.output_stream(path, compression="gzip" if compressed else None) as file:
         file.write(f"{separator.join(header)}\n".encode())
-        for start in range(0, len(frame) if header else 0, _BATCH_ROWS):
-            cells = [
-                _cells(column) for _, column in frame.iloc[start : start + _BATCH_ROWS].items()
-            ]
-            # Readers skip a row that is wholly empty.
+        n_rows = max(_SAMPLE_ROWS, _BATCH_CELLS // max(1, len(header)))
+        starts = range(0, len(frame) if header else 0, n_rows)
+        for start in track(starts, len(starts), "Writing the table"):
+            cells = [_cells(column) for _, column in frame.iloc[start : start + n_rows].items()]
             lines = pc.binary_join_element_wise(*cells, separator, null_handling="replace")
-            empty = separator * (len(cells) - 1)
-            lines = pc.if_else(pc.equal(lines, empty), separator.join(["NA"] * len(cells)), lines)
-            file.write(("\n".join(lines.to_pylist()) + "\n").encode())
+            # Readers skip a row that is wholly empty.
+            if (is_empty := pc.equal(lines, separator * (len(cells) - 1))).true_count:
+                lines = pc.if_else(is_empty, separator.join(["NA"] * len(cells)), lines)
+            joined = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")
+            file.write(joined[0].as_buffer())
+            file.write(b"\n")
 
 
 def _cells(column: pd.Series) -> pa.Array:
     if column.dtype.kind not in "fiub":
-        return _escaped(pa.array(column.astype("string")).cast(pa.string()))
-    values = pa.array(column)
+        return _spelled(_in_arrow(column.astype("string")).cast(pa.string()), _escaped)
     if column.dtype.kind == "b":
-        return pc.if_else(values, "TRUE", "FALSE")
-    if column.dtype.kind == "f":
-        values = pa.array(widened(column), from_pandas=True)
-        present = values.drop_null().to_numpy()
-        if np.all((np.abs(present) < 1e15) & (present == np.trunc(present))):
-            values = values.cast(pa.int64())  # Codes and identifiers, without an exponent.
-    return values.cast(pa.string())
+        return pc.if_else(_in_arrow(column), "TRUE", "FALSE")
+    if column.dtype.kind != "f":
+        return _in_arrow(column).cast(pa.string())
+    floats = widened(column)
+    values = pa.array(floats, from_pandas=True)
+    if np.all(((np.abs(floats) < 1e15) & (floats == np.trunc(floats))) | np.isnan(floats)):
+        return values.cast(pa.int64()).cast(pa.string())  # Codes, without an exponent.
+    # By their bits, as 0 and −0 are equal.
+    return _spelled(values.view(pa.int64()), lambda bits: bits.view(values.type).cast(pa.string()))
+
+
+def _in_arrow(column: pd.Series) -> pa.Array:
+    values = pa.array(column)
+    return values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
+
+
+def _spelled(values: pa.Array, spell: Callable[[pa.Array], pa.Array]) -> pa.Array:
+    """Where values repeat, as categories and rounded measurements do, each is spelled once."""
+    if len(values) < _SAMPLE_ROWS or len(values[:_SAMPLE_ROWS].unique()) > 0.9 * _SAMPLE_ROWS:
+        return spell(values)
+    coded = values.dictionary_encode()
+    return spell(coded.dictionary).take(coded.indices)
 
 
 def _escaped(text: pa.Array) -> pa.Array:

@@ -131,6 +131,7 @@ class Binding:
     ) -> None:
         self.table = table
         self.stated = table.stated(levels)
+        self._levels = levels
         self._inferred: set[Any] = set()
         self._unseen_levels: dict[str, tuple[Any, str]] = {}
         self._not_categories: set[Any] = set()
@@ -249,7 +250,9 @@ class Binding:
             # If no part of a term such as bp-sys is a column, it most likely names one column.
             is_whole = len(absent) == len(list(self.nodes[term].leaves())) and "(" not in term
             names += [term] if is_whole and len(absent) > 1 else absent
-        names = list(dict.fromkeys(names))
+        variables = {name + level: name for name, known in self._levels.items() for level in known}
+        variables = {term: name for term, name in variables.items() if not self.table.find(name)}
+        names = list(dict.fromkeys(variables.get(name, name) for name in names))
         for name in names[:8]:
             if "(" in name and isinstance(reason := parse(name), str):
                 hints.append(f"Nor can {name[:80]!r} be computed: {reason}.")
@@ -257,7 +260,9 @@ class Binding:
                 f"If {name!r} is a level of {label!r}, which has "
                 f"{listing(self.table.category(label).values, 5)}, write {label}[{rest}]."
                 for label, rest in self.table.splits(name)
-                if label in self._not_categories and len(self.table.category(label).values) <= 20
+                if label in self._not_categories
+                and name not in self._levels
+                and len(self.table.category(label).values) <= 20
             ]
         error = missing_columns(self.table.frame, [name[:200] for name in names])
         raise InputError(" ".join([str(error), *hints]))

@@ -1,5 +1,6 @@
 """Matching the values of a column to the levels that a model knows."""
 
+import difflib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -163,10 +164,14 @@ class Category:
         codes = {label: code for code, label in self.labels.items()}
         missing = [v for v in values if level_key(v) in MISSING_WORDS] or values[-1:]
         declared = way_out("missing_codes", self.name, [codes.get(v, v)[:80] for v in missing])
+        which = f"{values[-1][:80]!r} " * (len(values) > 1)
+        absent = {level_key(level): level for level in use.known if not self.has(level)}
+        near = difflib.get_close_matches(level_key(values[-1]), absent, 1, 0.8)
+        question = f" Is {values[-1][:80]!r} its {absent[near[0]]!r}?" if near else ""
         return InputError(
-            f"The column {self.name!r} has {listing(values)} ({values[-1][:80]!r} first in row "
-            f"{row}), {why}. The model knows {listing(use.known)}. Recode the column, or declare "
-            f"what means missing, as in {declared}"
+            f"The column {self.name!r} has {listing(values)} ({which}first in row {row}), {why}. "
+            f"The model knows {listing(use.known)}.{question} Recode the column, or declare what "
+            f"means missing, as in {declared}"
             + ("." if use.stated is not None else f", or {self._advice(use.known)}")
         )
 

@@ -55,9 +55,10 @@ def awkward_text(rng):
     return table.to_csv(sep=separator, index=False, lineterminator=ending, quoting=rng.randrange(2))
 
 
-def outcome(path):
+def outcome(path, **options):
     try:
-        return [(name, c.dtype, repr(c.tolist())) for name, c in pb.read_data(path).items()]
+        table = api.read_table(path, **options)
+        return [(name, c.dtype, repr(c.tolist())) for name, c in table.items()]
     except pb.InputError as error:
         return str(error)
 
@@ -71,12 +72,18 @@ def test_awkward_files_give_the_same_table_or_refusal(tmp_path, monkeypatch, blo
     monkeypatch.setattr(delimited, "MIB", block_bytes)  # A longer file is not held whole.
     monkeypatch.setattr(plain_table, "MIN_RUN", 2)
     rng, path = random.Random(block_bytes), tmp_path / "cohort.csv"
-    for _ in range(150):
+    for _ in range(120):
         path.write_bytes(awkward_text(rng).encode())
         with monkeypatch.context() as as_text:
             as_text.setattr(api, "plain_table", lambda *_: None)
             expected = outcome(path)
         assert outcome(path) == expected, path.read_text()
+        some = outcome(path, is_needed="v2".__eq__)
+        if isinstance(expected, list):
+            kept = {"v2", *(name for name, *_ in some)}
+            assert some == [column for column in expected if column[0] in kept], path.read_text()
+        elif "could mean" not in expected:  # A column that is not needed may be ambiguous.
+            assert some == expected, path.read_text()
 
 
 @pytest.mark.parametrize(

@@ -64,3 +64,11 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     with pytest.raises(pb.InputError, match=r"End its name with \.csv"):
         pb.write_table({"a": [1]}, tmp_path / "a.sav")
     assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
+
+
+def test_values_that_repeat_are_written_as_the_others_are(tmp_path):
+    few = pd.DataFrame({"x": [0.0, -0.0, 0.1, None, 1e-9], "s": ["=1", None, "a,b", "", "-"]})
+    pb.write_table(few, tmp_path / "few.csv")
+    pb.write_table(pd.concat([few] * 500), tmp_path / "many.csv")
+    header, *lines = (tmp_path / "few.csv").read_text().splitlines()
+    assert (tmp_path / "many.csv").read_text().splitlines() == [header, *lines * 500]
