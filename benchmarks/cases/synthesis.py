@@ -40,10 +40,10 @@ lined_up <- function(f, ...) {
 }
 """  # noqa: E501
 BEST = "lined_up(combine_lp, method = method)$weights"
-WITH_ERRORS = """with(
-  lined_up(combine_lp_with_uncertainty, prevalence = prevalence),
-  c(sqrt(diag(errors$covariance)), refits$correlation)
-)"""
+WITH_ERRORS = """{
+fit <- lined_up(combine_lp_with_uncertainty, prevalence = prevalence)
+c(sqrt(diag(fit$errors$covariance)), fit$refits$correlation)
+}"""
 
 
 def inputs(n, p, count, binary):

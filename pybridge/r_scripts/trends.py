@@ -33,22 +33,24 @@ def isotonic(script: Script) -> None:
 
 
 def screen(script: Script) -> None:
-    """The two learners that both backends have. R's forest draws its own random numbers."""
+    """Two of the learners and the stack of all. R's trees draw their own random numbers."""
     name_the_inputs(script)
     script.require_rows()
     if script.calls[0][0].r != "screen_models":
         raise NoTemplateError
     twin, given = script.calls.pop(0)
-    comment = "Cross-validated glmnet and ranger, by a function in helpers.R."
+    comment = "Cross-validated glmnet, ranger and gbm, by a function in helpers.R."
     Arguments(script).call("fit", twin, given | {"n_jobs": 1}, comment)
     names = script.result.covariates
     script.write(
         """
         baseline <- fit$deviance[length(fit$deviance) - 1]
-        explained <- c(elastic_net = 1, random_forest = 1) - fit$deviance[1:2] / baseline
+        deviance <- fit$deviance[c(1, 2, length(fit$deviance))]
+        explained <- c(elastic_net = 1, random_forest = 1, stack = 1) - deviance / baseline
         print(explained)
         # Each covariate shuffled alone. Correlated ones are also shuffled together.
-        importance <- t(fit$importance[1:2, «own», drop = FALSE])
+        shuffled <- fit$importance[c(1, 2, nrow(fit$importance)), , drop = FALSE]
+        importance <- t(shuffled[, «own», drop = FALSE])
         dimnames(importance) <- list(«names», names(explained))
         print(importance)
         """,
@@ -57,7 +59,7 @@ def screen(script: Script) -> None:
     )
     found = script.result.quantities()
     script.check("baseline_deviance", "baseline", found["baseline_deviance"])
-    for k, learner in enumerate(("linear", "forest"), 1):
+    for k, learner in enumerate(("linear", "forest", "stack"), 1):
         explained, importance = f"{learner}_explained", f"{learner}_importance"
         script.check(explained, f"explained[{k}]", found[explained])
-        script.check(importance, f"fit$importance[{k}, ]", found[importance])
+        script.check(importance, f"shuffled[{k}, ]", found[importance])

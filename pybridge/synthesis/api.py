@@ -220,7 +220,8 @@ def _fit(
         design=chosen.design,
         # No outcome is read, so the reader must not ask survival models for follow-up.
         published=[m._changed(kind="logistic") if m.is_survival else m for m in entering],
-        rewritten=aligned.models,
+        # Only these need R's check against the published ones, and no score is used.
+        rewritten=[m for m, own in zip(aligned.models, given, strict=True) if m is not own],
         check_units=check_units,
         backend=backend,
     )

@@ -71,7 +71,7 @@ def _errors(local: Local, studies: Studies, k: int, between: Any) -> tuple[Float
     slopes, means = np.zeros((2, len(terms), 3 * count + 1))
     of_slopes = np.hstack([root, np.sqrt(factor - 1) * root, np.sqrt(q) * standardised[:, None]])
     slopes[terms, : 2 * count + 1] = resized(of_slopes, 1 / unit, studies.se)
-    of_means = np.linalg.inv(root).T
+    of_means = np.linalg.inv(root).T.astype(float)
     means[terms, :count] = resized(of_means, unit, np.sqrt(difference_variances(studies)))
     means[terms, 2 * count + 1 :] = np.diag(np.sqrt(between * terms)[terms])
     return slopes, means
