@@ -40,7 +40,7 @@ isotonic_partitions <- function(levels, cuts, family, sign, min_size, max_groups
   margin <- 1e-12 * max(abs(means), na.rm = TRUE)
   gain <- isotonic_explained(total, weight, sum(levels$total) / sum(levels$weight), family)
   # Whole numbers add exactly, so that rounding does not choose among equally good partitions.
-  unit <- 1e-12 * max(gain, na.rm = TRUE)
+  unit <- 1e-12 * max(sum(diag(gain)), gain, na.rm = TRUE)
   gain <- round(gain / if (unit > 0) unit else 1)
   gain[is.na(gain) | runs(levels$size) < min_size * (1 - 1e-9)] <- -Inf
 

@@ -9,6 +9,7 @@ import pybridge as pb
 from benchmarks.harness import Case, InR
 from pybridge.bridge.twin import watch_calls
 from pybridge.isotonic_groups import isotonic_recalibration
+from pybridge.screening.battery import cohort
 
 
 def cases(size):
@@ -61,6 +62,9 @@ def _groups_and_tests(rng, size):
     fits = {
         "isotonic, 3 groups": lambda b: pb.isotonic(x, y, "binomial", max_groups=3, backend=b),
         "isotonic, least size": lambda b: pb.isotonic(x, y, min_size=n // 10, backend=b),
+        "isotonic, both limits": lambda b: pb.isotonic(
+            x, y, min_size=n // 5, max_groups=4, backend=b
+        ),
         "isotonic, cross-validated": lambda b: pb.isotonic(x, y, max_groups="cv", backend=b),
         "isotonic_recalibration": lambda b: isotonic_recalibration(model, data, "y", backend=b).fit,
     }
@@ -91,14 +95,23 @@ def _screens(rng, size):
         data.iloc[:, p // 2 :] = (data.iloc[:, p // 2 :] > 0.5) * 1.0
         y = data["x0"] + (data["x1"] > 0) + rng.normal(size=rows)
         data["y"] = y if p == 13 else (y > 1) * 1
-        yield _against_twin(
-            name,
-            f"{rows:,} × {p}, half the columns 0/1",
-            lambda b, data=data: pb.screen(data, "y", top=0, n_jobs=cpu_count(), backend=b),
-            "screen_models",
-            "1 - deviance[1] / deviance[4]",
-            lambda result: [result.leaderboard.loc["elastic net", "explained"]],
-            ("glmnet", "ranger", "gbm"),
-            target=3,
-            tolerance=0.02,
-        )
+        yield _screen(name, f"{rows:,} × {p}, half the columns 0/1", data)
+    given = cohort(rng, "poisson", n)
+    given["data"]["site"] = rng.integers(20, size=n).astype(str).astype(object) + " north"
+    shape = f"{n:,} × 5, with exposure, gaps and 20 sites"
+    yield _screen("screen, counts", shape, given["data"], exposure=given["exposure"])
+
+
+def _screen(name, shape, data, **options):
+    """Both fit the same three learners, with the same numbers and sizes of trees."""
+    return _against_twin(
+        name,
+        shape,
+        lambda b: pb.screen(data, "y", top=0, n_jobs=cpu_count(), backend=b, **options),
+        "screen_models",
+        "1 - deviance[1] / deviance[4]",
+        lambda result: [result.leaderboard.loc["elastic net", "explained"]],
+        ("glmnet", "ranger", "gbm"),
+        tolerance=0.02,
+        target=3,
+    )

@@ -72,7 +72,7 @@ class Axis:
 
 def step_numbers(starts: Floats, x: Floats) -> NDArray[np.intp]:
     """The step, from 0, that holds each x. A step lasts until the next one starts."""
-    return np.searchsorted(starts[1:], x, side="right")
+    return starts[1:].searchsorted(x, side="right")
 
 
 def step_values(starts: Floats, heights: Floats, x: Floats) -> Floats:

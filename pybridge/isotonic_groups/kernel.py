@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from pybridge.core.progress import track
 from pybridge.core.types import Floats
 from pybridge.isotonic_groups.axis import step_numbers
 from pybridge.isotonic_groups.intervals import limits, n_comparisons, pearson_dispersion
@@ -34,7 +35,7 @@ def fit_groups(
     weight = weight if weight.min() == weight.max() else weight[order]
     size = weight if family == "binomial" else np.broadcast_to(1.0, len(x))
     levels = pool_ties(x[order], total, weight, size)
-    sign, blocks, _ = best_direction(levels, family, direction)
+    sign, blocks = best_direction(levels, family, direction)
     starts, exhaustive = _restrict(levels, blocks, family, sign, min_size, max_groups)
 
     rows, n_levels = levels.first_row[starts], len(levels.x)
@@ -88,10 +89,10 @@ def _cross_validate(
     x, total, weight, size, fold = (pieces[k] for k in ("x", "total", "weight", "size", "fold"))
     n_folds = int(fold.max()) + 1
     errors = np.empty((n_folds, max_groups))
-    for k in range(n_folds):
-        held = fold == k
-        levels = pool_ties(x[~held], total[~held], weight[~held], size[~held])
-        sign, blocks, _ = best_direction(levels, family, direction)
+    for k in track(range(n_folds), n_folds, "Cross-validating"):
+        held, rest = fold == k, fold != k
+        levels = pool_ties(x[rest], total[rest], weight[rest], size[rest])
+        sign, blocks = best_direction(levels, family, direction)
         minimum = min_size * levels.size.sum() / size.sum()
         cuts, _ = candidate_cuts(levels, blocks, minimum)
         held_x, held_mean, held_weight = x[held], total[held] / weight[held], weight[held]
@@ -99,7 +100,7 @@ def _cross_validate(
         for g, starts in enumerate(partitions):
             means = sums(levels.total, starts) / sums(levels.weight, starts)
             predicted = means[step_numbers(levels.x[starts], held_x)]
-            errors[k, g] = held_weight @ (held_mean - predicted) ** 2
+            errors[k, g:] = held_weight @ (held_mean - predicted) ** 2
     errors *= n_folds / weight.sum()
     error = errors.mean(axis=0)
     rounding = 1e-9 * error.max()

@@ -5,11 +5,16 @@ searched. With one, a cut may fall inside a block, and every level is a candidat
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pybridge.core.types import Floats
 from pybridge.isotonic_groups.pava import Levels, Starts, explained, sums
 
 MAX_CUTS = 600
+# Each cut that a group covers outweighs any deviance, so that no best partition leaves a gap.
+GAIN_PER_CUT = 2**50
+ROWS_AT_ONCE = 40  # The runs from this many cuts fit in the processor's cache.
+Complexes = NDArray[np.complex128]
 
 
 def candidate_cuts(levels: Levels, blocks: Starts, min_size: float) -> tuple[Starts, bool]:
@@ -36,43 +41,86 @@ def _evenly_spaced(cuts: Starts, count: int) -> Starts:
 def best_partitions(
     levels: Levels, cuts: Starts, family: str, sign: int, min_size: float, max_groups: int
 ) -> list[Starts]:
-    """The starts of the best partitions into at most 1, 2, … `max_groups` groups. If that is 0, the
-    one best partition into any number.
+    """The starts of the best partitions into at most 1, 2, … `max_groups` groups; the list ends
+    early if more would not help. If that is 0, the one best partition into any number.
     """
-    total, weight, size = (_run_sums(v, cuts) for v in (levels.total, levels.weight, levels.size))
-    weight[weight == 0] = 1.0
-    mean = sign * total / weight
-    margin = 1e-12 * np.abs(mean).max()
-    gain = np.triu(explained(total, weight, levels.mean, family))
+    total, weight, size = (sums(v, cuts) for v in (levels.total, levels.weight, levels.size))
+    common, largest = levels.mean, np.abs(total / weight).max()
+    slack = np.inf if max_groups else 1e-6 * largest
+    first, last, pooled = _possible_groups(sign * total + 1j * weight, size, min_size, slack)
+    gain = explained(sign * pooled.real, pooled.imag, common, family)
     # Whole numbers add exactly, so that rounding does not choose among equally good partitions.
-    gain = np.rint(gain / (1e-12 * gain.max() or 1.0))
-    gain[size < min_size * (1 - 1e-9)] = -np.inf
+    unit = 1e-12 * max(explained(total, weight, common, family).sum(), gain.max()) or 1.0
+    gain = np.rint(gain / unit).astype(np.int64) + (last - first + 1) * GAIN_PER_CUT
 
-    # best[g, i, j]: the greatest gain of g + 1 groups, the last running from cut i through j.
-    # Without a limit on the groups there is one layer, which the recursion both reads and writes.
-    layers, step = max(max_groups, 1), min(max_groups, 1)
-    best = np.full((layers, len(cuts), len(cuts)), -np.inf)
-    best[0, 0] = gain[0]
-    for i in range(1, len(cuts)):
-        order = np.argsort(mean[:i, i - 1])
-        running = np.maximum.accumulate(best[: layers - step, order, i - 1], axis=1)
-        lower = np.searchsorted(mean[order, i - 1], mean[i, i:] - margin)
-        best[step:, i, i:] = np.where(lower > 0, gain[i, i:] + running[:, lower - 1], -np.inf)
+    # The groups are put in order of their last cut, and then of their means. A group may follow any
+    # of the `n_before` first: they have lower means, or else leave a gap.
+    count, mean = len(gain), pooled.real / pooled.imag
+    order = mean.argsort()
+    n_lower = mean[order].searchsorted(mean[order] - 1e-12 * largest)
+    keys = np.sort(last[order] * count + np.arange(count))
+    rank = keys % count
+    first, gain = first[order[rank]], gain[order[rank]]
+    n_before = keys.searchsorted((first - 1) * count + n_lower[rank])
 
-    def trace(layer: int) -> Starts:
-        last = len(cuts) - 1
-        starts = [int(best[layer, :, last].argmax())]
-        while (i := starts[-1]) > 0:
-            layer -= step
-            allowed = mean[:i, i - 1] < mean[i, last] - margin
-            starts.append(int(np.where(allowed, best[layer, :i, i - 1], -np.inf).argmax()))
-            last = i - 1
-        return cuts[starts[::-1]]
+    # ending[g][i] is the greatest gain of at most g + 1 groups that end with group i, and
+    # best[g][i] the greatest among the i first.
+    ending, best = [], [np.zeros(count + 1, dtype=np.int64)]
+    while len(ending) < (max_groups or len(cuts)):
+        ending.append(best[-1][n_before] + gain)
+        best.append(best[0].copy())
+        np.maximum.accumulate(ending[-1], out=best[-1][1:])
+        if not np.count_nonzero(best[-1] != best[-2]):
+            break
+    del best[0]
 
-    finals = best[:, :, -1].max(axis=1)
-    return [trace(int(finals[: k + 1].argmax())) for k in range(layers)]
+    def trace(g: int) -> Starts:
+        stop, starts = count, []
+        while stop:
+            most = best[g][stop]
+            i = best[g].searchsorted(most) - 1
+            if i + 1 < stop and len(ties := (ending[g][i:stop] == most).nonzero()[0]) > 1:
+                i += ties[first[i + ties].argmin()]  # The longest of equally good groups.
+            starts.append(first[i])
+            stop, g = n_before[i], g - (max_groups > 0)
+        return cuts.take(starts[::-1])
+
+    if not max_groups:
+        return [trace(len(best) - 1)]
+    partitions = [cuts[:1]]
+    for g in range(1, len(best)):
+        partitions.append(trace(g) if best[g][-1] > best[g - 1][-1] else partitions[-1])
+    return partitions
 
 
-def _run_sums(values: Floats, cuts: Starts) -> Floats:
-    """At [i, j], the sum from cut i through j. Differencing a cumsum would lose small weights."""
-    return np.cumsum(np.triu(np.broadcast_to(sums(values, cuts), (len(cuts), len(cuts)))), axis=1)
+def _possible_groups(
+    values: Complexes, size: Floats, min_size: float, slack: float
+) -> tuple[Starts, Starts, Complexes]:
+    """The first and last cut of each run that could be a group, and the sum of its `values`, which
+    are total + weight·i so that one pass adds both. Differencing a cumsum would lose small weights.
+
+    A run that can be split into two of the minimum size, with means that rise by over `slack`, is
+    in no best partition, unless the number of groups is limited.
+    """
+    n, least = len(values), min_size * (1 - 1e-9)
+    before = np.concatenate([[0], size.cumsum()])
+    is_edge = (before >= least) & (before[-1] - before >= least)
+    is_edge[0] = is_edge[-1] = True
+    shortest = np.maximum(before.searchsorted(before[:-1] + least) - 1, np.arange(n))
+    last_split = before.searchsorted(before[1:] - least, "right") - 2
+    firsts, found = np.flatnonzero(is_edge[:-1]), []
+    for k in range(0, len(firsts), ROWS_AT_ONCE):
+        first, start = firsts[k : k + ROWS_AT_ONCE, None], firsts[k]
+        last = np.arange(start, n)
+        pooled = np.where(last >= first, values[start:], 0).cumsum(axis=1)
+        possible = (last >= shortest[first]) & is_edge[start + 1 :]
+        if slack < np.inf:
+            mean = np.full((len(first), len(last) + 1), np.inf)
+            np.divide(pooled.real, pooled.imag, out=mean[:, 1:], where=possible)
+            lowest = np.fmin.accumulate(mean, axis=1)
+            lowest = lowest.take(last_split[start:] - start + 1, axis=1, mode="clip")
+            possible &= mean[:, 1:] <= lowest + slack
+        row, column = np.divmod(possible.ravel().nonzero()[0], len(last))
+        found.append((first[row, 0], start + column, pooled[row, column]))
+    first, last, pooled = map(np.concatenate, zip(*found, strict=True))
+    return first, last, pooled

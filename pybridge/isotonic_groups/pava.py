@@ -37,7 +37,7 @@ def pool_ties(x: Floats, total: Floats, weight: Floats, size: Floats) -> Levels:
 
 
 def level_starts(x: NDArray[Any]) -> Starts:
-    return np.flatnonzero(np.concatenate([[True], x[1:] != x[:-1]]))
+    return np.concatenate([[True], x[1:] != x[:-1]]).nonzero()[0]
 
 
 def sums(values: Floats, starts: Starts) -> Floats:
@@ -53,7 +53,7 @@ def blocks(total: Floats, weight: Floats, sign: int) -> Starts:
     starts = fit.blocks[:-1]
     weights = sums(weight, starts)
     means, scale = sums(total, starts) / weights, sums(np.abs(total), starts) / weights
-    differs = sign * np.diff(means) > ROUNDING * np.maximum(scale[1:], scale[:-1])
+    differs = sign * (means[1:] - means[:-1]) > ROUNDING * np.maximum(scale[1:], scale[:-1])
     return starts[np.concatenate([[True], differs])]
 
 
@@ -81,12 +81,16 @@ def explained(total: Any, weight: Any, mean: Any, family: str) -> Floats:
     return 2 * gain
 
 
-def best_direction(levels: Levels, family: str, direction: int) -> tuple[int, Starts, float]:
-    """The sign, blocks and fall in deviance of the fit. Direction 0 takes the better fit."""
-    fits = []
-    mean = levels.mean
-    for sign in [direction] if direction else [1, -1]:
-        starts = blocks(levels.total, levels.weight, sign)
-        gain = explained(sums(levels.total, starts), sums(levels.weight, starts), mean, family)
-        fits.append((sign, starts, float(gain.sum()) if len(starts) > 1 else 0.0))
-    return fits[-1] if fits[-1][2] > fits[0][2] * (1 + 1e-9) else fits[0]
+def best_direction(levels: Levels, family: str, direction: int) -> tuple[int, Starts]:
+    """The sign and blocks of the fit. Direction 0 takes the better fit."""
+    if direction:
+        return direction, blocks(levels.total, levels.weight, direction)
+    rising, falling = (blocks(levels.total, levels.weight, sign) for sign in (1, -1))
+    falls = gain_of(levels, falling, family) > gain_of(levels, rising, family) * (1 + 1e-9)
+    return (-1, falling) if falls else (1, rising)
+
+
+def gain_of(levels: Levels, starts: Starts, family: str) -> float:
+    """The fall in deviance from one mean to these groups."""
+    total, weight = sums(levels.total, starts), sums(levels.weight, starts)
+    return float(explained(total, weight, levels.mean, family).sum()) if len(starts) > 1 else 0.0

@@ -16,7 +16,6 @@ from pybridge.isotonic_groups.observations import Observations
 from pybridge.isotonic_groups.pava import (
     Levels,
     Starts,
-    best_direction,
     blocks,
     explained,
     pool_ties,
@@ -92,8 +91,8 @@ def check_shape(data: Observations, direction: int, measure: str) -> Shape:
         gain = explained(bins.total, bins.weight, mean, data.family).sum() - misfit
         if sign == -direction and 2 * bins.tail(gain, chances[1:]) < DIRECTION_ALPHA:
             return Shape(_other_direction(f"The {measure}", name, direction), lack_of_fit)
-    is_flat = direction and not best_direction(levels, data.family, direction)[2]
-    if is_flat and best_direction(levels, data.family, -direction)[2]:
+    is_flat = direction and len(blocks(levels.total, levels.weight, direction)) == 1
+    if is_flat and len(blocks(levels.total, levels.weight, -direction)) > 1:
         return Shape(_other_direction(f"If anything, the {measure}", name, direction), lack_of_fit)
     return Shape("", lack_of_fit)
 

@@ -10,6 +10,7 @@ from pybridge.isotonic_groups.pava import (
     best_direction,
     blocks_of_rows,
     explained,
+    gain_of,
     level_starts,
     pool_ties,
     sums,
@@ -22,7 +23,7 @@ def _observed(
     """The fall in deviance, and the statistic. A `dispersion` of NaN is unknown: the fall is then
     taken as a share of the whole sum of squares, which is E-bar-square."""
     levels = pool_ties(x, total, weight, weight)
-    gain = best_direction(levels, family, direction)[2]
+    gain = gain_of(levels, best_direction(levels, family, direction)[1], family)
     if gain and np.isnan(dispersion):
         return gain, min(1.0, gain / explained(total, weight, levels.mean, family).sum())
     return gain, gain and gain / dispersion

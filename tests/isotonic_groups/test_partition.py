@@ -59,6 +59,17 @@ def test_a_least_size_can_cut_inside_a_block(backend):
     assert_allclose(fit.fitted, [1] * 3 + [20 / 3] * 3)
 
 
+@pytest.mark.parametrize("min_size", [2, 7, 40])
+def test_leaving_out_runs_that_can_be_split_loses_nothing(min_size):
+    # With a limit on the groups, even one that is never reached, every run is searched.
+    rng = np.random.default_rng(min_size)
+    for slope in (0, 1, -3):
+        x, weights = rng.normal(size=150), rng.lognormal(0, 2, 150)
+        given = x, slope * x + rng.normal(size=150), "normal", weights, None, slope >= 0
+        free, limited = (pb.isotonic(*given, min_size=min_size, max_groups=k) for k in (None, 100))
+        assert_array_equal(free.fitted, limited.fitted)
+
+
 def test_many_levels_are_searched_on_a_grid_and_say_so(monkeypatch):
     rng = np.random.default_rng(0)
     x = rng.random(900)
