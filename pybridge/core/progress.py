@@ -15,12 +15,13 @@ _one_bar = threading.Lock()
 
 @contextmanager
 def progress_bar(
-    total: float, label: str, show: bool | None = None
+    total: float | None, label: str, show: bool | None = None
 ) -> Iterator[Callable[[float], object]]:
     """Yield a function that advances a bar by so many steps; any thread may call it.
 
     With `show=None` the bar appears in a terminal or a notebook only, and only if the block is
-    still running after DELAY_SECONDS. A loop within a loop that has a bar gets none.
+    still running after DELAY_SECONDS. A loop within a loop that has a bar gets none. With no
+    `total` the bar pulses.
     """
     is_watched = (sys.stderr is not None and sys.stderr.isatty()) or "ipykernel" in sys.modules
     if not (is_watched if show is None else show) or not _one_bar.acquire(blocking=False):

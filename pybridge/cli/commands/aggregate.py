@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import pybridge as pb
-from pybridge.cli.analysis import Analysis, analysis
+from pybridge.cli.analysis import Analysis, analysis, read_needed
 from pybridge.cli.app import Data, Event, KeepSmallCells, Models, Outcome, Seed, study_options
 from pybridge.cli.fitting import (
     Add,
@@ -42,7 +42,8 @@ def aggregate(
     keep_small_cells: KeepSmallCells = False,
 ) -> Analysis:
     """Combine published models, with weights fitted to local outcomes."""
-    inputs = pb.read_models(models), pb.read_data(data), outcome, method
+    members = pb.read_models(models)
+    inputs = members, read_needed(data, members), outcome, method
     tuning = {"n_components": number_or_word(n_components), "folds": number_or_word(folds)}
     fit = partial(
         pb.aggregate, *inputs, **tuning, add=add,

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import pybridge as pb
-from pybridge.cli.analysis import Analysis, analysis
+from pybridge.cli.analysis import Analysis, analysis, read_needed
 from pybridge.cli.app import Data, MissingOption, Models, Seed, cohort_options
 
 
@@ -42,7 +42,8 @@ def synthesize(
     seed: Seed = 0,
 ) -> Analysis:
     """Combine published models for a cohort that has no outcomes."""
-    inputs: Any = pb.read_models(models), pb.read_data(data), method, delta, prevalence
+    members = pb.read_models(models)
+    inputs: Any = members, read_needed(data, members), method, delta, prevalence
     options: Any = {"missing_terms": missing_terms, "check_units": check_units}
     options |= {"missing": missing, "seed": seed}
     return Analysis(partial(pb.synthesize, *inputs, **options))

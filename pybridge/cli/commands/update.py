@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import pybridge as pb
-from pybridge.cli.analysis import Analysis, analysis
+from pybridge.cli.analysis import Analysis, analysis, read_needed
 from pybridge.cli.app import Data, Event, KeepSmallCells, Models, Outcome, study_options
 from pybridge.cli.fitting import Add, Resamples, fitted
 from pybridge.fitting.strategies import UpdateMethod
@@ -33,5 +33,6 @@ def update(
 
     named = {str(member.name): member for member in as_models(pb.read_models(models))}
     chosen = named if model is None else named[one_of("--model", model, named)]
-    fit = partial(pb.update, chosen, pb.read_data(data), outcome, method, add=add, event=event)
+    frame = read_needed(data, list(named.values()))
+    fit = partial(pb.update, chosen, frame, outcome, method, add=add, event=event)
     return fitted(fit, keep_small_cells, n_boot)

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 import pybridge as pb
-from pybridge.cli.analysis import Analysis, analysis
+from pybridge.cli.analysis import Analysis, analysis, read_needed
 from pybridge.cli.app import Event, Outcome, study_options
 
 
@@ -67,26 +67,11 @@ def validate(
     if risk:
         run = _of_risks(pb.read_data(files[0]), outcome, risk, by, declared)
     else:
-        run = partial(
-            pb.validate,
-            pb.read_models(files[0]),
-            pb.read_data(files[1]),
-            outcome,
-            by=by,
-            **declared,
-        )
-    return Analysis(
-        partial(
-            run,
-            event=event,
-            curve=curve,
-            thresholds=threshold,
-            harm=harm,
-            interval=interval,
-            val_prob=val_prob,
-            level=level,
-        )
-    )
+        members = pb.read_models(files[0])
+        frame = read_needed(files[1], members)
+        run = partial(pb.validate, members, frame, outcome, by=by, **declared)
+    run = partial(run, event=event, curve=curve, thresholds=threshold, harm=harm)
+    return Analysis(partial(run, interval=interval, val_prob=val_prob, level=level))
 
 
 def _of_risks(
