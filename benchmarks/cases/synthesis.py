@@ -101,11 +101,11 @@ def case(name, models, data, answer=coefficients, code=None, bridge=False, **opt
 def cases(size):
     tall, wide = (inputs(*sizes[size], binary=shape != "tall") for shape, sizes in SHAPES.items())
     for shape, given in zip(SHAPES, (tall, wide), strict=True):
-        yield case(f"pooled, {shape}", *given, prevalence=0.2, bridge=given is tall)
+        yield case(f"pooled, {shape}", *given, prevalence=0.2)
         yield case(f"auc, {shape}", *given, method="auc")
-        yield case(
-            f"pooled with intervals, {shape}", *given, with_errors, WITH_ERRORS, prevalence=0.2
-        )
+        # The R backend always works out the intervals, so this is the case that times it.
+        name = f"pooled with intervals, {shape}"
+        yield case(name, *given, with_errors, WITH_ERRORS, bridge=given is tall, prevalence=0.2)
     yield case("auc with random effects, wide, binary", *wide, method="auc", delta="random")
     yield case("mean, tall", *tall, method="mean", prevalence=0.2)
     yield case("best, tall", *tall, lambda result: result.weights, BEST, method="best")
