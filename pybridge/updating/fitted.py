@@ -143,7 +143,7 @@ class Fitted(MaybeImputed):
         -------
         DataFrame
             `chisq`, `df` and `p_value` for each freely fitted term, or else for the linear
-            predictor, and last for all together.
+            predictor. If there are several, the last row tests all together.
 
         References
         ----------
