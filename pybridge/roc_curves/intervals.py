@@ -101,7 +101,7 @@ def coordinates(
         **how.resamples(intervals),
     )
     if not intervals:
-        return pd.DataFrame(found["points"], columns=_POINT_INDEX.copy(), copy=False)
+        return pd.DataFrame(found["points"], columns=_POINT_INDEX.copy(deep=True), copy=False)
     least_and_most = np.tile([(-np.inf, np.inf), *[(0, 1)] * 5], (len(found["points"]), 1)).T
     limits = map(how.ends, found["lower"].flat, found["upper"].flat, *least_and_most)
     ends = np.reshape(list(limits), (len(found["points"]), -1))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pybridge.core.errors import InputError, warn
-from pybridge.core.numbers import numbers
+from pybridge.core.numbers import numbers, widened
 from pybridge.core.options import one_of
 from pybridge.core.tables import column, name_of, vectors
 from pybridge.core.types import Floats, Level, Mask
@@ -60,21 +60,22 @@ def without_codes(scores: list[Any], codes: MissingCodes | None, accept: Accept)
     """The scores without their declared codes for missing. One that has a name, and so is a column
     of a table, is refused if it holds other codes."""
     names = [name_of(values, "") for values in scores]
-    if codes is None and accept is False and not any(names):
-        return scores
-    # The scores may be of different patients, so the names are looked up in a table of no rows.
-    headings = pd.DataFrame(columns=list(dict.fromkeys(names)))
-    accepted = declarations(declare(headings, codes, accept=accept)).accepted
-    stated = codes.items() if isinstance(codes, Mapping) else ()
-    by_name, kept = {column(headings, key).name: own for key, own in stated}, []
+    accepted, by_name, kept = frozenset[Any](), {}, []
+    if codes is not None or accept is not False:
+        # The scores may be of different patients, so the names are looked up in a table of no rows.
+        headings = pd.DataFrame(columns=list(dict.fromkeys(names)))
+        accepted = declarations(declare(headings, codes, accept=accept)).accepted
+        stated = codes.items() if isinstance(codes, Mapping) else ()
+        by_name = {column(headings, key).name: own for key, own in stated}
     for name, values in zip(names, scores, strict=True):
         is_checked = bool(name) and name not in accepted
-        if np.ndim(values) == 1 and (is_checked or codes is not None):
+        if (is_checked or codes is not None) and np.ndim(values) == 1:
             own = by_name.get(name) if isinstance(codes, Mapping) else codes
             frame = declare(pd.Series(values).to_frame(name), own)
-            if is_checked and frame[name].dtype.kind in "fiu":
-                check_columns(frame.mask(frame.abs() == np.inf), [name])
-            values = values if own is None else frame[name]
+            if (read := frame[name]).dtype.kind in "fiu" and is_checked:
+                is_infinite = np.isinf(widened(read))
+                check_columns(frame[~is_infinite] if is_infinite.any() else frame, [name])
+            values = values if own is None else read
         kept.append(values)
     return kept
 

@@ -87,7 +87,10 @@ class FollowUp:
         self.step[self.survivors] = self.n_steps - 1
         self.is_weighted = weights is not None
         self.weights = np.ones(self.n) if weights is None else weights[self.order]
-        self.counts = self._counts(self.weights)
+
+    @cached_property
+    def counts(self) -> tuple[Floats, Floats, Floats]:
+        return self._counts(self.weights)
 
     def _by_step(self, values: Floats) -> Floats:
         totals, within = np.zeros(self.n_steps), slice(self.survivors.start)

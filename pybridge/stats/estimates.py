@@ -1,9 +1,10 @@
 """Estimates with their variances: Wald intervals, and Rubin's rules."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
 from operator import pos
 from statistics import NormalDist
 from typing import Any
@@ -15,6 +16,7 @@ from pybridge.core.types import Floats
 from pybridge.stats.link import expit, logit
 
 COLUMNS = ["estimate", "se", "lower", "upper"]
+_SIDES = np.array([-1.0, 1.0])
 
 
 @lru_cache(maxsize=16)
@@ -75,19 +77,18 @@ class Estimates:
     def wald(self, level: float = 0.95) -> Floats:
         """The `COLUMNS`, along a new last axis. The standard error is on the value's own scale, by
         the delta method, and an interval of no width is withheld."""
-        if not isinstance(self.scale, str):
-            return np.array([self[k].wald(level) for k in range(len(self.scale))])
         quantile = normal_quantile(level)
         if self.df is not None:
             from scipy.special import stdtrit
 
             quantile = stdtrit(self.df, (1 + level) / 2)
-        scale, table = SCALES[self.scale], np.empty((*self.values.shape, 4))
-        se = np.sqrt(self.variances)
-        margin = quantile * np.where(se > 0, se, math.nan)
-        centre = scale.forward(self.values)
-        table[..., 0], table[..., 1] = self.values, se * scale.slope(self.values)
-        table[..., 2], table[..., 3] = scale.back(centre - margin), scale.back(centre + margin)
+        se, table = np.sqrt(self.variances), np.empty((*self.values.shape, 4))
+        margins = np.multiply.outer(quantile * np.where(se > 0, se, math.nan), _SIDES)
+        table[..., 0] = self.values
+        for name, rows in _runs(self.scale):
+            scale, values, part = SCALES[name], self.values[rows], table[rows]
+            part[..., 1] = se[rows] * scale.slope(values)
+            part[..., 2:] = scale.back(scale.forward(values)[..., None] + margins[rows])
         return table
 
     @np.errstate(all="ignore")
@@ -104,6 +105,16 @@ class Estimates:
     def table(self, names: Sequence[str], label: str, level: float = 0.95) -> pd.DataFrame:
         """The Wald table of a list of estimates, with `names` as an index called `label`."""
         return pd.DataFrame(self.wald(level), pd.Index(names, name=label), COLUMNS)
+
+
+def _runs(scale: str | Sequence[str]) -> Iterator[tuple[str, Any]]:
+    """Each scale, with the neighbouring entries that have it."""
+    if isinstance(scale, str):
+        yield scale, ...
+        return
+    end = 0
+    for name, run in groupby(scale):
+        yield name, slice(end, end := end + len(list(run)))
 
 
 def pool(sets: Sequence[Estimates], complete_df: float = math.inf) -> Estimates:

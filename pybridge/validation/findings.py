@@ -1,6 +1,7 @@
 """The numbers of a validation, by model and group, and how they are laid out in tables."""
 
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import compress
 from typing import Any
 
@@ -185,10 +186,17 @@ def _table(values: Floats, columns: list[str], levels: dict[str, Any]) -> pd.Dat
     """A row for each combination of the `levels`."""
     if len(levels) == 1:
         ((level, labels),) = levels.items()
-        index = pd.Index(labels, name=level)
+        index = _names(*labels).copy(deep=True) if level == "measure" else pd.Index(labels)
+        index.name = level
     else:  # Codes in the order of the rows, so that pandas finds the index sorted.
         codes = np.indices([len(labels) for labels in levels.values()])
         index = pd.MultiIndex(
             list(levels.values()), [each.ravel() for each in codes], names=list(levels)
         )
-    return pd.DataFrame(values.reshape(-1, len(columns)), index, columns)
+    return pd.DataFrame(values.reshape(-1, len(columns)), index, _names(*columns).copy(deep=True))
+
+
+@cache
+def _names(*names: str) -> pd.Index:
+    """An index of text takes longer to make than a small table does."""
+    return pd.Index(names)

@@ -10,7 +10,7 @@ from pybridge.fitting.survival.risk_sets import RiskSets
 
 # The largest log relative hazard is moved here, which leaves room on both sides of exp.
 TOP = 300.0
-BLOCK = 2048
+BLOCK = 6000  # NumPy copies a block of much shorter rows before it multiplies.
 # Rows of a matrix are taken together while they fit the processor's cache.
 MAX_CELLS = 25_000
 MAX_QUASI_STEPS = 25

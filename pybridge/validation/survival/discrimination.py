@@ -56,7 +56,9 @@ class Ranking:
         """
         own, place = self.place.take(self.events) - 1, self.place[rows]
         bits, which = int(own.max() + 2).bit_length(), np.arange(len(own))
-        masses = [np.array([np.bincount(place, each, 2**bits) for each in of_rows])]
+        masses = [
+            np.reshape([np.bincount(place, each, 2**bits) for each in of_rows], (-1, 2**bits))
+        ]
         while masses[-1].shape[1] > 2:
             masses.append(masses[-1][:, ::2] + masses[-1][:, 1::2])
         by_row, by_start = np.zeros((len(of_events), len(place))), np.zeros((len(of_events), 1))
@@ -77,7 +79,7 @@ class Ranking:
                 np.add.at(ends, last, each * counted)
                 np.add.at(total, low, remaining_sum(ends)[1:-1])
             stops = last + is_high * (stops + len(low) - 2 * last)
-            starts = np.column_stack([first, starts - first + len(low)]).ravel()
+            starts = np.array([first, starts - first + len(low)]).ravel("F")
             which = np.concatenate([low, which.compress(~is_low)])
         return [by_row - by_start.take(place, 1), by_event]
 
@@ -104,8 +106,7 @@ def concordances(cut: FollowUp, ranking: Ranking) -> dict[str, tuple[float, Floa
     """
     events, weights, within = ranking.events, cut.weights, slice(cut.survivors.start)
     own, seen = weights[events], 1 / cut.uncensored[within]
-    counts = np.bincount(cut.step[events] + 1, minlength=cut.n_steps + 1).cumsum()
-    earlier = counts.take(cut.step[within] + ~cut.is_case[within])
+    earlier = _earlier_events(cut)[within]
     of_events = np.array([np.ones(len(own)), seen.take(events) ** 2])
     weighted = of_events * own
     early = ranking.wrong_before(within, earlier, weighted, weights[None, within])
@@ -138,6 +139,21 @@ def concordances(cut: FollowUp, ranking: Ranking) -> dict[str, tuple[float, Floa
             derivative[events] += share * pairs_at_events[k] - wrong_at_events[k]
             found[name] = 1 - share, derivative * (cut.n / total)
     return found
+
+
+def harrell_c(cut: FollowUp, ranking: Ranking) -> float:
+    """The value alone, at a third of the cost; NaN if there is no pair."""
+    own, stops = cut.weights[ranking.events], _earlier_events(cut)
+    stops[cut.status == 2] = len(own)
+    (wrong,), _ = ranking.wrong_before(slice(None), stops, own[None], np.empty((0, cut.n)))
+    total = cut.weights @ running_sum(own).take(stops)
+    return 1 - _share(cut.weights @ wrong / total) if total > 1e-9 else np.nan
+
+
+def _earlier_events(cut: FollowUp) -> Integers:
+    """How many events each row outlasts."""
+    counts = np.bincount(cut.step.compress(cut.is_case) + 1, minlength=cut.n_steps + 1).cumsum()
+    return counts.take(cut.step + ~cut.is_case)
 
 
 def _share(value: float) -> float:

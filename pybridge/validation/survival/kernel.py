@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from pybridge.bridge.twin import Twin
+from pybridge.core.progress import track
 from pybridge.core.types import Floats, Integers
 from pybridge.stats.censoring import FollowUp
 from pybridge.stats.link import cloglog, inverse_cloglog, logit
@@ -18,7 +19,12 @@ from pybridge.stats.sampling import Sampling, sum_of_squares
 from pybridge.validation.calibration_curve import SMOOTHERS, isotonic_curve, local_curve
 from pybridge.validation.kernel import Measures
 from pybridge.validation.survival.calibration import NEARLY_ALL, HazardFit, pseudo_regression
-from pybridge.validation.survival.discrimination import Ranking, auc_at_horizon, concordances
+from pybridge.validation.survival.discrimination import (
+    Ranking,
+    auc_at_horizon,
+    concordances,
+    harrell_c,
+)
 from pybridge.validation.survival.net_benefit import benefit_at, benefits, is_defined
 
 AT_HORIZON = Measures(
@@ -71,7 +77,7 @@ def _validate_at_horizon(
     paired: Floats | None = None,
 ) -> dict[str, Any]:
     """`scale` says what `score` holds: a "risk", its "cloglog", or a "score" that only ranks.
-    `curve` may be "none"."""
+    The bootstrap for optimism passes the `curve` "none", and of a score needs only Harrell's C."""
     cut = FollowUp(y, horizon, weights)
     score = score[cut.order]
     order = score.argsort()
@@ -83,6 +89,8 @@ def _validate_at_horizon(
     found, is_followed = _Found(sampling, paired is not None), cut.is_followed.any()
     if is_followed and cut.is_case.any():
         ranking = Ranking.of(score, cut.is_case, order)
+        if (scale, curve) == ("score", "none"):
+            return {"harrell_c": (harrell_c(cut, ranking), math.nan)}
         if area := auc_at_horizon(cut, ranking):
             found.add("auc", *area, is_mean=True)
         for name, each in concordances(cut, ranking).items():
@@ -138,7 +146,8 @@ def _net_benefit(
     if sampling.is_simple:
         table = benefits(cut, risk, order, thresholds)
     else:
-        table = np.array([(value, sum_of_squares(each)) for value, each in map(at, thresholds)]).T
+        cuts = track(thresholds, len(thresholds), "Net benefit")
+        table = np.array([(value, sum_of_squares(each)) for value, each in map(at, cuts)]).T
     found.values["net_benefit"] = np.where(is_defined(cut, risk, thresholds), table, math.nan)
     if paired is not None:
         influence = np.array([at(threshold)[1] for threshold in paired])

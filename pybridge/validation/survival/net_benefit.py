@@ -16,7 +16,8 @@ MAX_CELLS = 2**13
 def benefit_at(cut: FollowUp, risk: Floats, threshold: float) -> tuple[float, Floats]:
     """The net benefit at one threshold, and its derivative."""
     is_treated = risk >= threshold
-    share = float(cut.weights @ is_treated) / cut.n
+    if not (share := float(cut.weights @ is_treated) / cut.n):
+        return 0.0, np.zeros(cut.n)
     observed, derivative = cut.risk_among(is_treated)
     gain = (observed - threshold) / (1 - threshold)
     return share * gain, gain * (is_treated - share) + share * derivative / (1 - threshold)

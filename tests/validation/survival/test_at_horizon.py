@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 
 import pybridge as pb
 from pybridge.stats.censoring import FollowUp
-from pybridge.validation.survival.discrimination import Ranking, concordances
+from pybridge.validation.survival.discrimination import Ranking, concordances, harrell_c
 
 MODEL = pb.Model({"x": 0.7, "z": 0.4}, baseline_hazard={5: 0.3}, name="full", kind="fine_gray")
 OTHER = pb.Model({"z": 0.4}, baseline_hazard={5: 0.4}, name="small", kind="fine_gray")
@@ -39,7 +39,8 @@ def test_concordance_and_pseudo_values_equal_their_definitions(seed):
     y[:3] = (1, 1), (7, 0), (7, 0)
     cut = FollowUp(y, 5, rng.uniform(0.2, 3, n))
     score, (time, status) = rng.integers(0, rng.choice([2, 9, 99]), n) * 1.0, y[cut.order].T
-    found = concordances(cut, Ranking.of(score, cut.is_case, score.argsort()))
+    found = concordances(cut, ranking := Ranking.of(score, cut.is_case, score.argsort()))
+    assert_allclose(harrell_c(cut, ranking), found["harrell_c"][0])
     later = (time > time[:, None]) | ((time == time[:, None]) & (status != 1))
     right = (np.sign(score[:, None] - score) + 1) / 2
     for name, seen in (("harrell_c", np.ones(n)), ("uno_c", 1 / cut.uncensored)):
