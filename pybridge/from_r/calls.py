@@ -126,7 +126,7 @@ def _arguments(
         try:
             bound.arguments[name] = _converted(value, annotation, [] if event is None else [event])
         except pb.InputError as error:
-            raise pb.InputError(f"{name}: {error}".replace(" Model '':", "")) from None
+            raise pb.InputError(f"{name}: {error}") from None
     if event is None and "event" in signature.parameters:
         bound.arguments |= _event_of_models(bound.arguments)
     return bound.args, bound.kwargs

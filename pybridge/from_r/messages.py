@@ -6,6 +6,14 @@ import pybridge as pb
 from pybridge.core.screen import MORE
 from pybridge.core.terminal import wrapped
 
+_PHRASES = {
+    MORE: "For everything, use summary() or pb_write_report().",
+    "statsmodels or scikit-learn model": "fit of glm(), lrm() or coxph()",
+    " (pandas or Polars)": "",
+    " Model(": " pb_model(",
+    " Model '':": "",
+    " .model": " $model",
+}
 _FLAGS = re.compile(r" \(--[a-z](?:[^()]|\([^()]*\))*\)")
 _VALUE = re.compile(r"(?<=[a-z]=)(?:\{[^{}]*\}|\[(?:'[^']*'|[^]'])*\]|(?:True|False|None)\b)")
 _IN_R = {"[": "c(", "{": "list(", "]": ")", "}": ")", ":": " ="}
@@ -21,7 +29,8 @@ def in_r_words(text: str) -> str:
     def value(found: re.Match[str]) -> str:
         return re.sub(r"'[^']*'|\w+|.", lambda part: _IN_R.get(part[0], part[0]), found[0])
 
-    text = text.replace(MORE, "For everything, use summary() or pb_write_report().")
+    for in_python, in_r in _PHRASES.items():
+        text = text.replace(in_python, in_r)
     text = re.sub(r"\bpb\.(\w+)", function, _FLAGS.sub("", text))
     return _VALUE.sub(value, re.sub(r"(?<= )\.(?=[a-z_]+\()", "$", text))
 

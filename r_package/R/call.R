@@ -35,7 +35,8 @@ refuse <- function(...) {
 # defaults are Python's. `frame` is the function's own.
 forward <- function(name, frame) {
   own <- setdiff(names(formals(sys.function(sys.parent()))), "...")
-  is_given <- vapply(own, function(argument) !eval(as.call(c(missing, as.name(argument))), frame), NA)
+  # The function itself is put in the call, as `missing` is also the name of an argument.
+  is_given <- !vapply(own, function(name) eval(as.call(c(missing, as.name(name))), frame), NA)
   written <- c(
     lapply(own[is_given], function(argument) do.call(substitute, list(as.name(argument), frame))),
     as.list(eval(quote(substitute(list(...))), frame))[-1]
@@ -60,11 +61,9 @@ value_of <- function(argument, frame) {
     written <- do.call(substitute, list(as.name(argument), frame))
     columns <- if (argument != "data" && is.data.frame(frame[["data"]])) names(frame[["data"]])
     if (all(vapply(intersect(all.vars(written), columns), exists, NA))) stop(error)
-    text <- deparse1(written)
-    refuse(
-      "To name columns of the data, write ", argument, " = ",
-      if (is.name(written)) dQuote(text, FALSE) else if (argument == "outcome") paste(text, "~ 1") else paste0("~", text), "."
-    )
+    form <- if (is.name(written)) '"%s"' else if (argument == "outcome") "%s ~ 1" else "~%s"
+    meant <- sprintf(form, deparse1(written))
+    refuse("To name columns of the data, write ", argument, " = ", meant, ".")
   })
 }
 

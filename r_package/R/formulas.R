@@ -98,7 +98,7 @@ as_vectors <- function(formula, data, parameters) {
   place <- intersect(c("X", "risk", "score", "x", "score_a"), parameters)[1]
   if (!"y" %in% parameters || is.na(place)) refuse("This function takes no formula.")
   values <- term_values(formula, data)
-  table <- function() structure(values, class = "data.frame", row.names = seq_len(NROW(values[[1]])))
+  table <- function() list2DF(values)
   right <- switch(place,
     X = list(X = table()),
     risk = list(risk = if (length(values) > 1) table() else values[[1]]),

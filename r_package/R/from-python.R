@@ -22,7 +22,10 @@ vector_from_python <- function(sent) {
   x <- switch(sent$kind,
     logical = as.logical(x),
     text = as.character(sent$levels)[x],
-    factor = structure(x, levels = as.character(sent$levels), class = c("ordered"[sent$ordered], "factor")),
+    factor = structure(
+      x,
+      levels = as.character(sent$levels), class = c(if (sent$ordered) "ordered", "factor")
+    ),
     date = .Date(x),
     time = .POSIXct(x, "UTC"),
     duration = .difftime(x, "secs"),

@@ -133,13 +133,13 @@ lean_fit <- function(fit) {
   for (part in intersect(c("terms", "formula", "sformula"), names(fit))) {
     if (inherits(fit[[part]], "formula")) environment(fit[[part]]) <- globalenv()
   }
-  for (part in intersect(c("y", "weights", "prior.weights", "linear.predictors", "offset"), names(fit))) {
-    fit[[part]] <- unname(unclass(fit[[part]]))
-  }
+  by_row <- c("y", "weights", "prior.weights", "linear.predictors", "offset")
+  for (part in intersect(by_row, names(fit))) fit[[part]] <- unname(unclass(fit[[part]]))
   if (is.list(fit[["family"]])) fit[["family"]] <- Filter(is.character, unclass(fit[["family"]]))
   if (is.list(fit[["qr"]])) fit[["qr"]] <- unclass(fit[["qr"]])["pivot"]
   if (is.list(fit[["model"]])) fit[["model"]] <- lapply(fit[["model"]], without_text)
-  fit[["data"]] <- if (is.list(fit[["data"]])) lapply(fit[["data"]], function(x) factor(NULL, levels(x)))
+  only_levels <- function(x) factor(NULL, levels(x))
+  fit[["data"]] <- if (is.list(fit[["data"]])) lapply(fit[["data"]], only_levels)
   kept$names <- names(fit)
   `attributes<-`(fit, kept)
 }

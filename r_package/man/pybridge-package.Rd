@@ -19,8 +19,9 @@ side names columns, as in \code{by = ~site}.
 \section{Results and models}{
 They work with \code{print}, \code{summary}, \code{plot}, \code{predict}, \code{coef} and
 \code{as.data.frame}, which gives a result's main table. \code{names} lists the values and methods
-that \code{$} reaches. They live in Python and end with the session: keep them with
-\code{\link{pb_write_models}} and \code{\link{pb_write_report}}, not with \code{saveRDS}.
+that \code{$} reaches. \code{saveRDS} keeps a model as \code{\link{pb_write_models}} does, with
+nothing of fewer than five patients. A result ends with the session: keep its table, or use
+\code{\link{pb_write_report}}.
 }
 \section{Conditions}{
 Errors have the class \code{pybridge_error}, and one of \code{pybridge_input_error},

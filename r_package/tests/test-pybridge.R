@@ -71,6 +71,7 @@ auc <- wilcox.test(age ~ I(1 - died), cohort)$statistic / prod(table(cohort$died
 same(pb_roc(died ~ age, data = cohort)$auc, auc)
 same(pb_roc_test(died ~ age + chol + smoker, cohort)$aucs[1], auc)
 fails(pb_redevelop(died ~ age + offset(chol), cohort), "offset")
+same(nrow(as.data.frame(pb_validate_risks(died ~ I(age / 100) + I(age / 200), cohort))), 2 * nrow(table))
 fails(pb_roc(died ~ age + chol, cohort), "one variable")
 fails(pb_validate(fit, cohort, died ~ age), "died ~ 1")
 
