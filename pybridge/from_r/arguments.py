@@ -67,7 +67,7 @@ def _table(columns: list[list[Any]], file: str | None = None) -> pd.DataFrame:
     return table
 
 
-def _column(kind: str, values: Any, levels: list[str]) -> Any:
+def _column(kind: str, values: Any, levels: list[Any]) -> Any:
     """A copy of R's array. Text comes as its distinct values and their numbers, like a factor."""
     absent = np.isnan(values) if kind == "double" else values == MISSING_INTEGER
     if kind in ("character", "factor", "ordered"):

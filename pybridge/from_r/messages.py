@@ -24,7 +24,7 @@ def in_r_words(text: str) -> str:
     """Without the command line's options, and with R's names for functions and values."""
 
     def function(found: re.Match[str]) -> str:
-        return f"pb_{found[1].lower()}" if found[1] in pb.__all__ else found[0]
+        return f"pb_{found[1].lower()}" if found[1] in dir(pb) else found[0]
 
     def value(found: re.Match[str]) -> str:
         return re.sub(r"'[^']*'|\w+|.", lambda part: _IN_R.get(part[0], part[0]), found[0])
