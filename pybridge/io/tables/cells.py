@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from pybridge.core.errors import InputError, listing
 from pybridge.core.numbers import cast_numbers, number_pattern, parse_numbers, plain_numbers
 from pybridge.core.types import Floats
-from pybridge.io.tables.grid import MISSING, Grid, text_bytes
+from pybridge.io.tables.grid import MISSING, Grid, bounds_of, byte_at, text_bytes
 
 # Among text, the added words may be real categories; among numbers they cannot be.
 MISSING_NUMBER = (*MISSING, "NaN", "nan", "N/A", "n/a", "na", "#N/A", "NULL", "null", "<NA>")
@@ -59,7 +59,9 @@ def typed_columns(grid: Grid, decimal: str | None, path: Path, known: str = "") 
         text = _as_null(cells, MISSING) if number.null_count else cells
         if number.null_count == len(number) > text.null_count:
             number = text
-        if decimal != "," and (values := cast_numbers(number)) is not None:
+        if _are_codes(number):
+            typed[name] = _text_column(number)
+        elif decimal != "," and (values := cast_numbers(number)) is not None:
             typed[name] = _numeric_column(number, values)
             if _contains(number, "."):
                 undecided[name] = number, _possible_marks(number) if grid.separator != "," else "."
@@ -77,9 +79,15 @@ def typed_columns(grid: Grid, decimal: str | None, path: Path, known: str = "") 
     return typed
 
 
+def _are_codes(cells: pa.Array) -> bool:
+    """Whether the cells are all digits, and one of the first has a leading zero."""
+    is_padded = any(re.match("0[0-9]", cell or "") for cell in cells[:5].to_pylist())
+    return is_padded and not pc.ascii_is_decimal(cells).false_count
+
+
 def _is_word(cell: str) -> bool:
     """Whether the cell is enough to show that its column is not numeric."""
-    is_number = cell.lstrip("+-−").lower().startswith(("inf", "nan", *"0123456789.,"))
+    is_number = "nan" in cell.lower() or any(re.match(each, cell) for each in _NUMBER.values())
     return not is_number and cell not in NO_NUMBER
 
 
@@ -147,7 +155,8 @@ def _choose_mark(
 
 def _possible_marks(number: pa.Array) -> str:
     """The decimal marks under which every cell is a number. The first cells rule out most."""
-    first = next((cell.as_py() for cell in number[:50] if cell.is_valid), "0")
+    number = number.drop_null()
+    first = number[0].as_py() if len(number) else "0"
     return "".join(
         mark
         for mark, pattern in _NUMBER.items()
@@ -157,6 +166,8 @@ def _possible_marks(number: pa.Array) -> str:
 
 
 def _contains(cells: pa.Array, mark: str) -> bool:
+    if not (text_bytes(cells) == ord(mark)).any():
+        return False
     return any(pc.match_substring(part, mark).true_count for part in (cells[:50], cells))
 
 
@@ -168,21 +179,19 @@ def _word_set(words: tuple[str, ...]) -> pa.Array:
 def _as_null(cells: pa.Array, words: tuple[str, ...]) -> pa.Array:
     """`cells`, large strings with no nulls, with null for each of the `words`, of which one is
     the empty text."""
-    _, offsets, text = cells.buffers()
-    if not len(cells) or not text:
-        return pa.nulls(len(cells), cells.type)
+    if not len(cells):
+        return cells
     # Few cells start as one of the words does, and only those are looked up.
-    bounds = np.frombuffer(offsets, np.int64, len(cells) + 1, 8 * cells.offset)
-    is_initial = np.zeros(256, bool)
+    first, is_initial = byte_at(cells, 0), np.zeros(256, bool)
     is_initial[[ord(word[0]) for word in words if word]] = True
-    absent = bounds[:-1] == bounds[1:]
-    at = np.flatnonzero(is_initial.take(text_bytes(cells).take(bounds[:-1], mode="clip")))
+    absent, at = first == 0, np.flatnonzero(is_initial.take(first))
     if len(at):
         absent[at] = pc.is_in(cells.take(at), _word_set(words)).to_numpy(zero_copy_only=False)
     if not absent.any():
         return cells
     present = pa.py_buffer(np.packbits(~absent, bitorder="little"))  # The text is not copied.
-    return pa.Array.from_buffers(cells.type, len(cells), [present, pa.py_buffer(bounds), text])
+    buffers = [present, pa.py_buffer(bounds_of(cells)), cells.buffers()[2]]
+    return pa.Array.from_buffers(cells.type, len(cells), buffers)
 
 
 def _numeric_column(number: pa.Array, values: Floats) -> Any:

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -24,6 +24,7 @@ from pybridge.io.tables.grid import (
     HEAD_ROWS,
     Grid,
     Row,
+    byte_at,
     find_header,
     make_grid,
     n_filled,
@@ -71,15 +72,25 @@ class Delimited:
             for _ in range(self.text.count(b"\n", 0, self.start)):
                 stream.readline()
             while part := stream.read(size):
-                text = b"".join([b"\n", part, stream.readline()])
-                del part
+                parts = [b"\n", part, stream.readline()]
+                is_in_quotes = sum(_count(each, b'"') for each in parts) % 2
+                while is_in_quotes and (line := stream.readline()):
+                    parts.append(line)
+                    is_in_quotes ^= line.count(b'"') % 2
+                text = b"".join(parts)
+                del part, parts
                 text = text if self.is_whole else _as_utf8(self.path, "utf-8", text)
-                yield replace(self, text=text, start=1)
+                # Excel often ends a file with rows that are only separators.
+                blank = self.separator.encode() * (self.width > 1) + b"\r\n"
+                if not text[-4:].strip(blank):
+                    text = text[: text.find(b"\n", len(text.rstrip(blank))) + 1 or None]
+                if len(text) > 1:
+                    yield replace(self, text=text, start=1)
 
     def parse(self, types: dict[str, Any], **conversion: Any) -> pa.Table | None:
         """The rows, in columns called "0", "1" and so on. None if a row lacks `width` cells, or
         Arrow may misread the quotes."""
-        if self.has('"') and self.has(" ") and self.has(f'{self.separator} "'):
+        if _count(self.text, f'{self.separator} "'.encode(), self.start):
             return None  # Arrow takes a quotation mark after a space for text.
         names = [str(j) for j in range(self.width)]
         try:
@@ -94,17 +105,39 @@ class Delimited:
         if not self.has('"'):
             return table
         # Fewer rows than lines: empty lines, line breaks in cells, or a quote that is not closed.
-        if table.num_rows < max(1, _n_line_ends(self.text, self.start)):
-            return None
+        is_doubtful = table.num_rows < max(1, _n_line_ends(self.text, self.start))
         texts = (j for j, kind in enumerate(table.schema.types) if kind in TEXT_TYPES)
-        return None if any("\n" in table[j][-1].as_py() for j in texts) else table
+        is_doubtful = is_doubtful or any("\n" in table[j][-1].as_py() for j in texts)
+        return None if is_doubtful and not self._has_sound_quotes() else table
+
+    def _has_sound_quotes(self) -> bool:
+        """Whether each quotation mark is doubled, or at an end of a cell of allowed length."""
+        codes = np.frombuffer(b"\n" + self.text[self.start :] + b"\n", np.uint8)
+        quotes = np.flatnonzero(codes == ord('"'))
+        opening, closing = quotes[::2], quotes[1::2]
+        outside = np.append(codes[opening - 1], codes[closing + 1]).tobytes()
+        return (
+            len(opening) == len(closing)
+            and not outside.translate(None, f'{self.separator}\r\n"'.encode())
+            and (closing - opening).max() < csv.field_size_limit()
+        )
+
+
+def _count(text: bytes, part: bytes, start: int = 0) -> int:
+    """As `bytes.count`, which is several times slower."""
+    if any(text.find(byte, start) < 0 for byte in part):
+        return 0
+    codes, count = np.frombuffer(text, np.uint8), 0
+    last = len(text) - len(part) + 1
+    for at in range(start, last, PIECE_BYTES):
+        end = min(at + PIECE_BYTES, last)
+        matches = (codes[at + k : end + k] == byte for k, byte in enumerate(part))
+        count += int(np.count_nonzero(reduce(np.logical_and, matches)))
+    return count
 
 
 def _n_line_ends(text: bytes, start: int = 0) -> int:
-    codes = np.frombuffer(text, np.uint8)[start:]
-    parts = [codes[at : at + PIECE_BYTES] for at in range(0, len(codes), PIECE_BYTES)]
-    ends = [end for end in b"\n\r" if text.find(end, start) >= 0]
-    return max((sum(int(np.count_nonzero(p == end)) for p in parts) for end in ends), default=0)
+    return max(_count(text, b"\n", start), _count(text, b"\r", start))
 
 
 def open_delimited(path: Path, encoding: str, *, whole: bool = True) -> Delimited:
@@ -153,10 +186,14 @@ def _as_utf8(path: Path, encoding: str, text: bytes | None = None) -> bytes:
     try:
         codec = webencodings.Encoding(encoding, codecs.lookup(encoding))
         text = text or unpacked_bytes(path)
-        if codec.codec_info.name != "utf-8" or not text.isascii():
+        highest = np.frombuffer(text, np.uint8).max(initial=0)
+        # In UTF-8, byte-order marks and all that NFC changes have a byte of 0xCC or more.
+        if codec.codec_info.name != "utf-8" or highest >= 0xCC:
             decoded = webencodings.decode(text, codec, errors="strict")[0]
             del text  # A large file is not held three times.
             text = normalized(decoded).encode()
+        elif highest >= 0x80:
+            text.decode()
     except LookupError:
         raise InputError(f"There is no encoding {encoding!r}. Try cp1252 or cp932.") from None
     except UnicodeDecodeError as error:
@@ -269,6 +306,6 @@ def _header_with_row_names(file: Delimited, cells: list[pa.Array]) -> list[str]:
 
 def unescaped(column: pa.Array) -> pa.Array:
     """Without the apostrophe that `write_table` puts before text that looks like a formula."""
-    if not (text_bytes(column) == ord("'")).any():
+    if not (text_bytes(column) == ord("'")).any() or ord("'") not in byte_at(column, 0):
         return column
     return pc.replace_substring_regex(column, f"^'({FORMULA_START})", r"\1")

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from pybridge.core.errors import InputError, listing
 from pybridge.core.levels import is_number
 from pybridge.core.tables import require_unique_columns
+from pybridge.core.types import Integers
 
 HEAD_ROWS = 60
 MISSING = ("", "NA", ".")
@@ -35,14 +36,26 @@ def normalized(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def bounds_of(cells: pa.Array) -> Integers:
+    """Where in their buffer large strings start, and where the last one ends."""
+    return np.frombuffer(cells.buffers()[1], np.int64, len(cells) + 1, 8 * cells.offset)
+
+
 def text_bytes(cells: pa.Array) -> NDArray[np.uint8]:
     """The bytes that hold the text of the cells, and perhaps of others."""
-    return np.frombuffer(cells.buffers()[2] or b"", np.uint8)
+    return np.frombuffer(cells.buffers()[2] or b"\0", np.uint8)
+
+
+def byte_at(cells: pa.Array, place: int) -> NDArray[np.uint8]:
+    """One byte of each cell, or 0 if it is too short. This is far quicker than a pattern."""
+    bounds = bounds_of(cells)
+    at = bounds[:-1] + place
+    return text_bytes(cells).take(at, mode="clip") * (at < bounds[1:])
 
 
 def stripped(cells: pa.Array) -> pa.Array:
     """Without outer spaces. Most columns have only visible ASCII, which is quick to see."""
-    has_spaces = text_bytes(cells).view(np.int8).min(initial=127) <= ord(" ")
+    has_spaces = text_bytes(cells).view(np.int8).min() <= ord(" ")
     return pc.utf8_trim_whitespace(cells) if has_spaces else cells
 
 

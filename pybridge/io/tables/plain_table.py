@@ -34,7 +34,9 @@ def plain_table(
     """The table, or None if the file has to be read as text. Columns that are not needed are left
     out, except the first and the last, which show notes and unclosed quotes. That gives None if
     the others might change the result."""
-    names = [name.strip() for name in unescaped(pa.array(file.header, pa.string())).to_pylist()]
+    names = [
+        name.strip() for name in unescaped(pa.array(file.header, pa.large_string())).to_pylist()
+    ]
     if (
         set(map(len, file.head)) != {len(names)}
         or len(set(names)) < len(names)
@@ -55,10 +57,11 @@ def plain_table(
         return None
     values, has_floats, is_doubtful, text = read
 
-    # A cell such as 1e3 or 1,234 does not show by its value what kind of column it is in.
+    # A cell such as +5, 1e3 or 1,234 does not show by its value what kind of column it is in.
     known = mark if (marked & ~is_doubtful).any() else ""
-    if (known, file.separator) != (".", ","):
-        is_doubtful |= has_floats & ~marked
+    is_settled = (known, file.separator) == (".", ",")
+    for i in np.flatnonzero(has_floats & ~marked):
+        is_doubtful[i] |= not (is_settled and np.any(np.floor(values[i]) < values[i]))
     if is_doubtful.any():
         if (
             again := read_text(file, list(compress(numeric, is_doubtful)), values.shape[1])
@@ -74,11 +77,12 @@ def plain_table(
             return None
 
     columns = typed_columns(Grid(cells, file.separator), decimal, file.path, known)
-    for i in np.flatnonzero(~is_doubtful & ~has_floats):
-        if not np.isnan(values[i].max()):
-            columns[names[numeric[i]]] = whole = values[i].view(np.int64)
-            whole[:] = values[i]
-    rows = {names[j]: i for i, j in enumerate(numeric)}
+    is_whole = ~is_doubtful & ~has_floats
+    if is_whole.any():
+        is_whole &= ~np.isnan(values.max(axis=1))
+    for row in compress(values, is_whole):
+        row.view(np.int64)[:] = row
+    rows = {names[j]: (i, is_whole.item(i)) for i, j in enumerate(numeric) if not is_doubtful[i]}
     frame = _frame([names[j] for j in sorted(wanted)], columns, values, rows)
     frame.attrs = {ALL_COLUMNS: SharedDict.fromkeys(names)} if is_partial else {}
     return frame
@@ -92,18 +96,21 @@ def _starts_with_number(head: list[Row], column: int) -> bool:
 
 
 def _frame(
-    names: list[str], columns: dict[str, Any], values: Floats, rows: dict[str, int]
+    names: list[str], columns: dict[str, Any], values: Floats, rows: dict[str, tuple[int, bool]]
 ) -> pd.DataFrame:
-    """The `columns`, and for the other `names` their `rows` of `values`. pandas takes a long run
-    of these far more quickly as a matrix."""
+    """The `columns`, and for the other `names` their `rows` of `values`, each with whether it
+    holds integers. pandas takes a long run of one type far more quickly as a matrix."""
     parts: list[Any] = [{}]
-    for is_apart, group in groupby(names, columns.__contains__):
+    for is_whole, group in groupby(names, lambda name: rows[name][1] if name in rows else None):
         run = list(group)
-        if is_apart or len(run) < MIN_RUN:
-            parts[-1] |= {name: columns[name] if is_apart else values[rows[name]] for name in run}
+        if is_whole is None:
+            parts[-1] |= {name: columns[name] for name in run}
+            continue
+        matrix = values[rows[run[0]][0] :][: len(run)].view(np.int64 if is_whole else np.float64)
+        if len(run) < MIN_RUN:
+            parts[-1] |= zip(run, matrix, strict=True)
         else:
-            matrix = values[rows[run[0]] : rows[run[-1]] + 1].T
-            parts += [pd.DataFrame(matrix, columns=run, copy=False), {}]
+            parts += [pd.DataFrame(matrix.T, columns=run, copy=False), {}]
     frames = [pd.DataFrame(part, copy=False) for part in parts if len(part)]
     return pd.concat(frames, axis=1) if len(frames) > 1 else frames[0]
 

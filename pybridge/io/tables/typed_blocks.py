@@ -1,22 +1,21 @@
 """Reading the numbers of a CSV file with Arrow, block by block, and noting where Arrow may be more
 lenient than cells.py."""
 
-import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import reduce
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from pybridge.core.progress import track
 from pybridge.core.types import Floats, Mask
 from pybridge.io.limits import MIB
 from pybridge.io.tables.cells import MAX_DIGITS, NO_NUMBER
 from pybridge.io.tables.delimited import PIECE_BYTES, Delimited, unescaped
-from pybridge.io.tables.grid import stripped
+from pybridge.io.tables.grid import byte_at, stripped
 
 BLOCK_BYTES = MIB
 BLOCK_BYTES_PER_COLUMN = 3072  # Each column of a block has a fixed cost.
@@ -145,39 +144,39 @@ def _typed(block: Delimited, table: pa.Table, others: list[int], kinds: Any) -> 
     if is_integer.any():
         largest = np.fmax(np.fmax.reduce(values, axis=1), -np.fmin.reduce(values, axis=1))
         is_doubtful |= is_integer & (largest >= 10**MAX_DIGITS)
-        is_doubtful |= is_integer & (
-            _has_minus_zero(block) or _has_padding(block, [*text.values()])
-        )
+        is_doubtful |= is_integer & _has_odd_start(block, list(text.values()))
     return Typed(values, is_float, is_doubtful, text)
 
 
-def _has_minus_zero(block: Delimited) -> bool:
-    """An integer has no sign at zero, but a float has."""
-    pattern = rb"-0(?![0-9.])" if block.separator == "," else rb"-0(?![0-9.,])"
-    return block.has("-") and bool(re.search(pattern, block.text))
-
-
-def _has_padding(block: Delimited, text: list[pa.Array]) -> bool:
-    """Whether a cell outside the columns of `text` may start like 007 or 0x7, which Arrow reads
-    as 7. That is so if the block has more such starts than these columns account for."""
-    separator, edges = ord(block.separator), f'{block.separator}\n\r\t "'
-    n_starts = 0
-    whole = np.frombuffer(block.text, np.uint8)
-    for start in range(0, len(whole), PIECE_BYTES):
-        codes = whole[start : start + PIECE_BYTES + 2]
-        before, after = codes[:-2], codes[2:]
-        may_start = before < ord(".")  # Spaces, line ends, quotes, signs and the comma.
-        if separator > ord("."):
-            may_start |= before == separator
-        may_start &= (codes[1:-1] == ord("0")) & (after >= ord("0")) & (after != separator)
-        if may_start.any():
-            at = may_start.nonzero()[0]
-            at = at[(after[at] <= ord("9")) | (after[at] | 32 == ord("x"))]
-            at += start - ((before[at] == ord("+")) | (before[at] == ord("-")))
-            preceding = whole[at].tobytes()
-            n_starts += sum(preceding.count(edge.encode()) for edge in set(edges))
-    pattern = f"(^|[{re.escape(edges)}])[-+]?0[0-9xX]"
-    for cells in sorted(text, key=lambda cells: "0" not in cells[0].as_py()) if n_starts else ():
-        if not (n_starts := n_starts - pc.match_substring_regex(cells, pattern).true_count):
-            break
+def _has_odd_start(block: Delimited, text: list[pa.Array]) -> bool:
+    """Whether a cell outside the columns of `text` may start oddly. That is so if the block has
+    more such starts than these columns account for."""
+    edges = [ord(edge) for edge in f'{block.separator}\n\r"' if edge == "\n" or block.has(edge)]
+    signs = "".join(filter(block.has, " \t+-.,".replace(block.separator, "")))
+    n_starts, size = 0, PIECE_BYTES + 3
+    for start in range(0, len(block.text), PIECE_BYTES):
+        part = block.text[start : start + size]
+        piece = np.frombuffer(part.ljust(min(size, len(part) + 3), b"\n"), np.uint8)
+        is_odd = _starts_oddly(piece[1:-2], piece[2:-1], piece[3:], signs)
+        is_odd &= reduce(np.logical_or, (piece[:-3] == edge for edge in edges))
+        n_starts += np.count_nonzero(is_odd)
+    for cells in text:
+        if n_starts:
+            firsts = (byte_at(cells, place) for place in range(3))
+            n_starts -= np.count_nonzero(_starts_oddly(*firsts, signs))
     return bool(n_starts)
+
+
+def _starts_oddly(first: Any, second: Any, third: Any, signs: str) -> Mask:
+    """By their first bytes, the cells whose value as an integer may hide something: 007 and 0x7,
+    which Arrow reads as 7, also after a space or a sign; and -0, whose sign a float keeps.
+    Of spaces, signs and decimal marks, only the `signs` occur."""
+    is_odd = (first == ord("0")) & ((second - ord("0") < 10) | (second | 32 == ord("x")))
+    if "-" in signs:
+        is_minus_zero = (first == ord("-")) & (second == ord("0"))
+        for mark in set(signs) & set(".,"):
+            is_minus_zero &= third != ord(mark)
+        is_odd |= is_minus_zero
+    for lead in set(signs) & set(" \t+"):
+        is_odd |= first == ord(lead)
+    return is_odd

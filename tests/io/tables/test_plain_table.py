@@ -76,6 +76,7 @@ def test_awkward_files_give_the_same_table_or_refusal(tmp_path, monkeypatch, blo
         path.write_bytes(awkward_text(rng).encode())
         with monkeypatch.context() as as_text:
             as_text.setattr(api, "plain_table", lambda *_: None)
+            as_text.setattr(delimited.Delimited, "_has_sound_quotes", lambda _: False)
             expected = outcome(path)
         assert outcome(path) == expected, path.read_text()
         some = outcome(path, is_needed="v2".__eq__)
@@ -91,6 +92,8 @@ def test_awkward_files_give_the_same_table_or_refusal(tmp_path, monkeypatch, blo
     [
         "id,age,chol\n007,61,5.25\n012,47,NA\n",
         "id;age;chol\r\n007;61;5,25\r\n012;47;\r\n",
+        "id,age,chol\n007,61,5.25\n012,47,\n,,\n,,\n",
+        'id,age,chol\n"007\n",61,5.25\n012,47,NA\n',
         'A title\n\n"id","age","chol"\n"007",61,5.25\n"012",47,NA',
     ],
 )
