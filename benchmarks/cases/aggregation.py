@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import statsmodels.api as sm
 from glmnet import LogitNet
 
@@ -16,12 +17,17 @@ from pybridge.updating.battery import cohort, published
 ROWS = {"small": 150, "usual": 500, "large": 5_000}
 # Where the best penalty is the last, R goes on to smaller ones, as we do.
 CV = """{{
-tune <- function(...) glmnet::cv.glmnet(x, y, family = 'binomial', alpha = {}, foldid = folds + 1, ...)
+tune <- function(...) converged_glmnet(glmnet::cv.glmnet, {threshold}, as.matrix(d[terms]), {outcome}, alpha = {alpha}, foldid = folds + 1, ...)
 cv <- tune()
 for (k in 1:4) if (cv$lambda.min == min(cv$lambda)) cv <- tune(lambda = cv$lambda.min / 10^(0:8 / 8))
 as.numeric(coef(cv, s = 'lambda.min'))
 }}"""  # noqa: E501
-STEP = "coef(step(glm(y ~ ., binomial, data.frame(x, y)), direction = 'backward', trace = 0))"
+ALPHAS = {"ridge": 0, "lasso": 1, "elastic_net": 0.5}
+# R starts from a data frame too, and from each model's named coefficients.
+FRAME = "d <- data.frame(x, y); terms <- names(d)[seq_len(ncol(x))]"
+MODELS = "; models <- lapply(1:5, function(k) { m <- setNames(b[, k], c('', terms)); m[m != 0] })"
+SCORES = "sapply({}, function(m) m[1] + as.matrix(d[names(m)[-1]]) %*% m[-1])"
+STEP = "coef(step(glm(y ~ ., binomial, d), direction = 'backward', trace = 0))"
 VALIDATE = "(1 + rms::validate(rms::lrm(y ~ x, x = TRUE, y = TRUE), B = 200)['Dxy', 5]) / 2"
 POOLED = "do.call(fit_bayes, c(list(x, y), synthesis_prior(x, combine_lp_complete(list(slopes = b)))))$coef"  # noqa: E501
 PLS = "plsRglm(y, {}, nt = {}, modele = 'pls-glm-logistic', verbose = FALSE)$Coeffs"
@@ -46,15 +52,56 @@ def call(function, *args, **options):
     return lambda backend: function(*args, **options, backend=backend)
 
 
-def logit(x, y):
-    return sm.Logit(y, sm.add_constant(x)).fit(disp=0).params
+def logit(data):
+    fit = sm.Logit(data["y"], sm.add_constant(data.drop(columns="y"))).fit(disp=0)
+    return pd.concat([fit.params, fit.bse, fit.conf_int(), fit.pvalues], axis=1).iloc[:, 0]
+
+
+def cv_glmnet(arrays, method, threshold=None, outcome="d$y, family = 'binomial'"):
+    """By default, at the loosest threshold that gives held-out deviances to our eight digits."""
+    threshold = threshold or (1e-10 if method == "ridge" else 1e-14)
+    code = CV.format(threshold=threshold, outcome=outcome, alpha=ALPHAS[method])
+    return InR(code, arrays, ("glmnet",), FRAME)
+
+
+def penalised(name, shape, data, arrays, methods):
+    def ours(method):
+        return call(pb.redevelop, data, "y", method=method, folds=arrays["folds"])
+
+    for method in methods:
+        yield Case(
+            f"redevelop, {method}{name}", shape, ours(method), coefficients,
+            cv_glmnet(arrays, method), tolerance=1e-3,
+        )  # fmt: skip
+    # That is R's fastest, and leaves errors of 1e-4 to 1e-3 in the held-out deviances.
+    yield Case(
+        f"redevelop, lasso{name}, R at its default threshold", shape, ours("lasso"), coefficients,
+        cv_glmnet(arrays, "lasso", 1e-7), tolerance=2e-2,
+    )  # fmt: skip
+
+
+def penalised_cox(n):
+    rng = np.random.default_rng(4)
+    x = rng.normal(size=(n, 15)) + 0.5 * rng.normal(size=(n, 1))
+    event, censoring = rng.exponential(np.exp(-x[:, :4] @ [0.5, -0.4, 0.3, 0.2])), rng.random(n) * 3
+    time, y = np.minimum(event, censoring), 1.0 * (event < censoring)
+    data = pd.DataFrame(x).add_prefix("x").assign(time=time, y=y)
+    arrays = {"x": x, "y": y, "time": time, "folds": draw_folds(n, 10, rng, y)}
+    outcome = "survival::Surv(time, d$y), family = 'cox', cox.ties = 'efron'"
+    for method in ("ridge", "lasso"):
+        yield Case(
+            f"redevelop, Cox {method}", f"n = {n:,}, 15 terms",
+            call(pb.redevelop, data, "y", method=method, time="time", folds=arrays["folds"]),
+            lambda result: result.model.coef, cv_glmnet(arrays, method, outcome=outcome),
+            tolerance=1e-3,
+        )  # fmt: skip
 
 
 def cases(size):
     n = ROWS[size]
     p = 10 if size == "small" else 30
     data, models, arrays = problem(n, p)
-    x, y, folds = arrays.values()
+    x, y = arrays["x"], arrays["y"]
     eta = np.column_stack([model.linear_predictor(data) for model in models])
     scores, shape = {"eta": eta, "y": y}, f"n = {n:,}, {p} terms"
     redevelop = partial(call, pb.redevelop, data, "y")
@@ -63,14 +110,18 @@ def cases(size):
 
     slopes = np.column_stack([m.coef.reindex(data.columns[:-1], fill_value=0) for m in models])
     whole = arrays | {"b": np.vstack([[m.intercept for m in models], slopes])}
+
+    def from_models(code, which="models"):
+        return InR(code.format(SCORES.format(which)), whole, setup=FRAME + MODELS)
+
     yield Case(
         "update, recalibrate", shape, call(pb.update, models[0], data, "y"),
         lambda result: result.parameters["estimate"],
-        InR("coef(glm(y ~ cbind(1, x) %*% b[, 1], binomial))", whole), bridge=True,
+        from_models("summary(glm(d$y ~ {}, binomial))$coefficients[, 1]", "models[1]"), bridge=True,
     )  # fmt: skip
     yield Case(
         "aggregate, stacked", f"{shape}, 5 models", aggregate(), weights,
-        InR("fit_stacked(cbind(1, x) %*% b, y)$coef", whole),
+        from_models("fit_stacked({}, d$y)$coef"),
     )  # fmt: skip
     aligned = align(models, data)
     pooled = {"x": data[list(aligned.design.terms)].to_numpy(), "y": y, "b": aligned.slopes}
@@ -80,7 +131,7 @@ def cases(size):
     )  # fmt: skip
     yield Case(
         "aggregate, PCA", f"{shape}, 5 models", aggregate("pca"), weights,
-        InR("fit_pca(cbind(1, x) %*% b, y)$coef", whole),
+        from_models("fit_pca({}, d$y)$coef"),
     )  # fmt: skip
     yield Case(
         "aggregate, PLS", f"{shape}, 5 models", aggregate("pls", n_components=5), weights,
@@ -88,10 +139,12 @@ def cases(size):
     )  # fmt: skip
     yield Case(
         "redevelop, full", shape, redevelop(method="full"), coefficients,
-        InR("coef(glm(y ~ x, binomial))", arrays), {"statsmodels": partial(logit, x, y)},
+        InR("summary(glm(y ~ ., binomial, d))$coefficients[, 1]", arrays, setup=FRAME),
+        {"statsmodels": partial(logit, data)},
     )  # fmt: skip
     yield Case(
-        "redevelop, AIC", shape, redevelop(method="aic"), coefficients, InR(STEP, arrays),
+        "redevelop, AIC", shape, redevelop(method="aic"), coefficients,
+        InR(STEP, arrays, setup=FRAME),
         target=None if size == "small" else 50,
     )  # fmt: skip
     yield Case(
@@ -105,12 +158,8 @@ def cases(size):
         lambda result: result.tidy()["estimate"]["auc"],
         InR(VALIDATE, arrays, ("rms",)), tolerance=0.02, target=15,
     )  # fmt: skip
-    # R runs at glmnet's default threshold, which is its fastest and leaves errors near 1e-4.
-    for method, alpha in {"ridge": 0, "lasso": 1, "elastic_net": 0.5}.items():
-        yield Case(
-            f"redevelop, {method}", shape, redevelop(method=method, folds=folds), coefficients,
-            InR(CV.format(alpha), arrays, ("glmnet",)), tolerance=5e-3,
-        )  # fmt: skip
+    yield from penalised("", shape, data, arrays, ALPHAS)
+    yield from penalised_cox(n)
     # Its cross-validation shares one sequence of penalties, so only the time can be compared.
     net = LogitNet(alpha=0, n_splits=10, scoring="log_loss", cut_point=0)
     yield Case(
@@ -120,12 +169,15 @@ def cases(size):
 
     rows, columns = {"small": (40, 60), "usual": (100, 200), "large": (200, 1000)}[size]
     wide, _, spread = problem(rows, columns, seed=2)
-    for method, alpha in {"ridge": 0, "lasso": 1}.items():
-        yield Case(
-            f"redevelop, {method} on wide data", f"n = {rows}, {columns} terms",
-            call(pb.redevelop, wide, "y", method=method, folds=spread["folds"]), coefficients,
-            InR(CV.format(alpha), spread, ("glmnet",)), tolerance=2e-2,
-        )  # fmt: skip
+    shape = f"n = {rows}, {columns} terms"
+    yield from penalised(" on wide data", shape, wide, spread, ["ridge", "lasso"])
+
+    # R would take minutes.
+    usual, models, _ = problem(n, 20)
+    yield Case(
+        "compare, by default", f"n = {n:,}, 20 terms, 5 models, every strategy, 5 × 10 folds",
+        call(pb.compare, models, usual, "y"),
+    )  # fmt: skip
 
     few, models, arrays = problem(n, 8, seed=3)
     kinds = ["stacked", "pca", "aic", "ridge"]

@@ -24,6 +24,7 @@ from pybridge.model.cohort_checks.declarations import (
     Levels,
     MissingCodes,
 )
+from pybridge.model.compound import only_horizon
 from pybridge.model.model import Model
 from pybridge.model.model_set import Models, align, as_models
 from pybridge.sample.cohort import CohortData, Missing, describes_study, read_cohort
@@ -144,6 +145,9 @@ def compare(
     'ridge'
     """
     backend, seed = resolve_backend(backend), resolve_seed(seed)
+    published = as_models(models)
+    if time is not None and horizon is None:
+        horizon = only_horizon(published)
     cohort = read_cohort(
         data, missing_codes, levels, accept, missing=missing, imputations=imputations, seed=seed,
         cluster=cluster, patient=patient, weights=weights, time=time, horizon=horizon,
@@ -159,7 +163,6 @@ def compare(
         raise InputError("Survival models are compared at one time. Give horizon= (--horizon).")
     family = "binomial" if time is None else "cox" if competing is None else "fine_gray"
     notes: list[str] = []
-    published = as_models(models)
     if len(published) > MAX_MODELS:
         raise InputError(f"There are {len(published):,} models; compare's limit is {MAX_MODELS}.")
     aligned = align(published, frame, cohort.is_timed)
@@ -174,7 +177,7 @@ def compare(
     prior: dict[str, Any] = {}
     if STRATEGIES["synthesis"] in chosen or STRATEGIES["pooled"] in chosen:
         try:
-            synthesis, prior = synthesis_prior(aligned, frame, backend, missing)
+            synthesis, prior = synthesis_prior(aligned, frame, backend, missing, cohort.supplied)
             scored.append(synthesis)
         except (InputError, EstimationError) as error:
             notes.append(f"The synthesis failed. From synthesize: {error}")

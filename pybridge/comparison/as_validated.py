@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 
 from pybridge.bridge.twin import watch_calls
@@ -33,14 +34,15 @@ def published_measures(
 def as_validated(table: pd.DataFrame, validated: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """The table with each model's row taken from its `validated` measures. Its updates share its
     AUC if they ranked the patients alike in every fold."""
-    shown = table.copy()
+    ends, areas = ("", "_se", "_lower", "_upper"), table["auc"].to_numpy()
+    columns = {m + end: table[m + end].to_numpy(copy=True) for m in MEASURES for end in ends}
     for name, found in validated.items():
-        own = f"published: {name}"
+        is_own = table.index == f"published: {name}"
         updates = [f"{kind}: {name}" for kind in ("intercept", "baseline", "recalibrate")]
-        alike = table.index.isin(updates) & ((table["auc"] - table["auc"][own]).abs() < 1e-12)
-        for measure in found.index.intersection(list(MEASURES)):
-            rows = (table.index == own) | (alike & (measure == "auc"))
-            columns = [measure + end for end in ("", "_se", "_lower", "_upper")]
-            values = found.loc[measure, ["estimate", "se", "lower", "upper"]]
-            shown.loc[rows, columns] = values.to_numpy(float)
+        alike = table.index.isin(updates) & (np.abs(areas - areas[is_own]) < 1e-12)
+        values = found[["estimate", "se", "lower", "upper"]].to_numpy(float)
+        for measure, row in zip(found.index, values, strict=True):
+            for end, value in zip(ends, row, strict=True) if measure in MEASURES else ():
+                columns[measure + end][is_own | (alike & (measure == "auc"))] = value
+    shown = table.assign(**columns)
     return shown.assign(calibrated=is_calibrated(shown))

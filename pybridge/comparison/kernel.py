@@ -21,7 +21,7 @@ from pybridge.stats.sampling import Sampling
 
 TUNING_FOLDS = 10
 # Starting a process costs about this many seconds of imports.
-_START_UP = 3.0
+_START_UP = 1.5
 
 
 @dataclass(frozen=True)
@@ -155,7 +155,7 @@ def _run(
         predictions = problem.predict(*tasks[done])
         done, spent = done + 1, time.perf_counter() - start
         yield predictions
-        # The first task also loads the compiled code.
+        # The first task also loads numba.
         if n_jobs == -1 and done > 1 and spent * (len(tasks) - done) > 2 * _START_UP:
             break
     if done < len(tasks):

@@ -146,7 +146,9 @@ class Comparison(MaybeImputed):
             )
 
         others = self._table["log_loss"].drop(self.chosen).dropna().sort_values(kind="stable")
-        leading = part("log_loss", "auc").loc[[self.chosen, *others.index[:4]]]
+        # The explanation may name a strategy that is not among the nearest.
+        named = [name for name in others.index[4:] if repr(name) in self.explanation]
+        leading = part("log_loss", "auc").loc[[self.chosen, *others.index[:4], *named]]
         tables = {
             "The choice and its nearest rivals": leading,
             "Discrimination and accuracy": part("auc", "brier").join(
@@ -173,8 +175,8 @@ class Comparison(MaybeImputed):
                 f"Each of {self.folds} centres was left out in turn, and pooled by random effects,"
             )
         design = (
-            f"{how} on {self.n_events:,} events, with 95% intervals. Calibrated means only that "
-            "no miscalibration is shown: the intervals hold intercept 0 and slope 1."
+            f"{how} on {self.n_events:,} events, with 95% intervals. That no miscalibration is "
+            "shown means only that the intervals hold intercept 0 and slope 1."
         )
         if self.horizon:
             design += f" All measures are those at the horizon, {self.horizon:g}."
@@ -183,10 +185,8 @@ class Comparison(MaybeImputed):
         spread = (
             f"Heterogeneity (the mean SD of a coefficient across models): {self.heterogeneity:.3g}."
             " It depends on the terms' units."
-            if len(self._coefficients)
-            else "Heterogeneity cannot be estimated, as no two models share a term."
         )
-        return [design, spread, *super().footnotes()]
+        return [design, *[spread] * (len(self._coefficients) > 0), *super().footnotes()]
 
     def details(self) -> dict[str, Any]:
         names = ("recommendation", "chosen", "finalists", "heterogeneity", "n_events", "folds")

@@ -53,9 +53,9 @@ def minimise(
         is_new = count < 0
         count += is_new
         for a in range(size):
-            j = uint64(orders[f, 0, a])
-            l1[a], l2[a], coef[a] = node[0, f, j], node[1, f, j], node[2, f, j]
-            score[a], sign[a] = node[3, f, j], node[4, f, j]
+            j = orders[f, 0, a]
+            for kind in range(5):
+                space[kind, a] = node[kind, f, j]
             largest = matrix[a, a] if matrix[a, a] > largest else largest
             if is_new and (sign[a] != 0 or l1[a] == 0):
                 active[count] = a
@@ -71,9 +71,9 @@ def minimise(
             # The factor has Lᵀ in its upper triangle, with reciprocals on the diagonal.
             for j in range(end if done < count else uint64(0)):
                 first = j if j > uint64(done) else uint64(done)
-                row = uint64(active[j])
+                row = active[j]
                 for i in range(first, end):
-                    factor[j, i] = matrix[row, uint64(active[i])]
+                    factor[j, i] = matrix[row, active[i]]
                 whole = j - j % uint64(4)
                 for k in range(uint64(0), whole, uint64(4)):
                     m, n, o = k + uint64(1), k + uint64(2), k + uint64(3)
@@ -91,7 +91,7 @@ def minimise(
                     factor[j, i] *= scale
                 factor[j, j] = scale
             for a in range(end):
-                j = uint64(active[a])
+                j = active[a]
                 step[a] = score[j] - l2[j] * coef[j] - l1[j] * sign[j]
                 pull += abs(step[a])
             for j in range(end):
@@ -105,11 +105,11 @@ def minimise(
                 for i in range(a + uint64(1), end):
                     change -= step[i] * factor[a, i]
                 change = step[a] = change * factor[a, a]
-                j = uint64(active[a])
+                j = active[a]
                 if (coef[j] + share * change) * sign[j] < 0:
                     share, done = -coef[j] / change, int64(a)
             for a in range(end):
-                j, change = uint64(active[a]), share * step[a]
+                j, change = active[a], share * step[a]
                 coef[j] += change
                 for i in range(size):
                     score[i] -= change * matrix[j, i]
@@ -130,12 +130,12 @@ def minimise(
             changes += 1
         counts[f, 0], counts[f, 1], length = count, done, 1e-300
         for a in range(size):
-            step[a] = coef[a] - node[2, f, uint64(orders[f, 0, a])]
+            step[a] = coef[a] - node[2, f, orders[f, 0, a]]
             length += step[a] * step[a]
         length = length**0.5
         share = 1.0 - 1.0 / length if length > 1 else 0.0
         for a in range(size):
-            j = uint64(orders[f, 0, a])
+            j = orders[f, 0, a]
             deviances[f] -= (node[3, f, j] + score[a]) * step[a]
             node[2, f, j], node[3, f, j] = coef[a] - share * step[a], score[a]
             node[4, f, j] = sign[a]

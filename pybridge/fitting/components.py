@@ -90,11 +90,12 @@ def pls_path(
     rows[0], rows[1 + max_count :] = standard[0], standard[1 + varying]
     residual = rows[1 + max_count :]
     weights, loadings = np.zeros((max_count, p)), np.zeros((max_count, p))
-    path = Path()
+    # R's errors in the eighth digit are repeated only if the whole path is wanted.
+    path, start = Path(), None if math.isnan(floor) else family.null_coef(0)
     for h in track(range(max_count), max_count, "Extracting components"):
         if np.einsum("ji,ji->j", residual, residual).min() < 1e-22 * len(x):
             break
-        tested = _residual_slopes(family, rows[: h + 1], residual, p_stop)
+        tested = _residual_slopes(family, rows[: h + 1], residual, start, p_stop)
         if tested is None:
             path.separated = True
             break
@@ -108,12 +109,12 @@ def pls_path(
         weighted = family.weighted(component)
         loadings[h] = residual @ weighted / (component @ weighted)
         residual -= loadings[h][:, None] * component
-        fit = family.refit(rows, np.arange(h + 2))
+        fit = family.refit(rows, np.arange(h + 2), None if start is None else np.append(start, 0))
         if fit is None:
             path.separated = True
             break
         coef, w = fit.coef, weights[: h + 1]
-        full = np.zeros(len(standard))
+        full, start = np.zeros(len(standard)), None if start is None else coef
         full[0], full[1 + varying] = coef[0], np.linalg.solve(loadings[: h + 1] @ w.T, coef[1:]) @ w
         path.coefs.append(scaling.undo(full))
         path.deviances.append(fit.deviance)
@@ -123,11 +124,11 @@ def pls_path(
 
 
 def _residual_slopes(
-    family: Family, base: Floats, residual: Floats, p_stop: float | None
+    family: Family, base: Floats, residual: Floats, start: Floats | None, p_stop: float | None
 ) -> tuple[Floats, Mask] | None:
     """The slope of each `residual` row beside the `base`, and its Wald test."""
     slopes, significant = np.empty(len(residual)), np.ones(len(residual), dtype=bool)
-    for j, fit in enumerate(family.fit_each(base, residual)):
+    for j, fit in enumerate(family.fit_each(base, residual, start)):
         if fit is None:
             return None
         slopes[j] = fit.coef[-1]

@@ -94,8 +94,11 @@ class Family(ABC):
         fit = self.fit(rows[terms[1:]].T)
         return Refit(fit.coef, fit.deviance, fit.covariance) if fit.exists else None
 
-    def fit_each(self, base: Floats, added: Floats) -> Iterator[Refit | None]:
-        """`refit` on the rows of `base` and each one of the `added` rows."""
+    def fit_each(
+        self, base: Floats, added: Floats, start: Floats | None = None
+    ) -> Iterator[Refit | None]:
+        """`refit` on the rows of `base` and each one of the `added` rows. A `start` is for the
+        `base` alone."""
         return (self.refit(np.vstack([base, row]), np.arange(len(base) + 1)) for row in added)
 
     def scores(self, x: Floats, eta: Floats) -> Floats:

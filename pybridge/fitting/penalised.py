@@ -18,10 +18,15 @@ MAX_FITS_AT_ONCE = 24
 
 
 def fit_ridge(
-    x: Floats, family: Family, folds: Integers | None = None, penalty: float | str = "min"
+    x: Floats,
+    family: Family,
+    folds: Integers | None = None,
+    penalty: float | str = "min",
+    coef_only: bool = False,
 ) -> Solution:
-    """`penalty` is λ itself, or "min" or "1se" with a fold number from 0 for each row."""
-    return fit_elastic_net(x, family, folds, penalty, 0.0)
+    """`penalty` is λ itself, or "min" or "1se" with a fold number from 0 for each row. With
+    `coef_only`, the coefficients are those of the path, which are good to seven digits."""
+    return fit_elastic_net(x, family, folds, penalty, 0.0, coef_only)
 
 
 def fit_elastic_net(
@@ -30,6 +35,7 @@ def fit_elastic_net(
     folds: Integers | None = None,
     penalty: float | str = "min",
     l1_ratio: float = 1.0,
+    coef_only: bool = False,
 ) -> Solution:
     """As `fit_ridge`. `l1_ratio` is glmnet's α: 1 for the lasso."""
     plain, unpenalised = family.with_unpenalised()
@@ -41,7 +47,7 @@ def fit_elastic_net(
             return NO_ESTIMATE
         tuned, start = found
         # The first fit of glmnet's sequence has no slopes, even for ridge.
-        if tuned["penalty"] == tuned["lambdas"][0]:
+        if tuned["penalty"] == tuned["lambdas"][0] or (coef_only and unpenalised is None):
             return {"exists": True, "coef": start} | tuned
     whole = PenalisedFits(x, plain, l1_ratio, np.ones((1, len(x)), dtype=bool), unpenalised)
     coef = whole.solve(tuned["penalty"], start)

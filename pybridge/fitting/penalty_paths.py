@@ -1,7 +1,7 @@
 """Penalised fits along glmnet's sequence of penalties, for any family.
 
 As in `cv.glmnet`, each fold standardises its own rows and has its own sequence. Ridge's paths are
-smooth in log λ, so every third penalty is solved and the rest are interpolated.
+smooth in log λ, so about ten penalties a decade are solved, and the rest are interpolated.
 """
 
 import math
@@ -16,11 +16,8 @@ from pybridge.fitting.proximal_newton import HELD, ProximalNewton
 from pybridge.fitting.scaling import standardize
 
 N_PENALTIES = 100
-STRIDE, STENCIL = 3, 10
+STENCIL = 10
 POSITIONS = np.arange(N_PENALTIES)
-# The positions that ridge solves; those beyond the ends keep the interpolation centred.
-RIDGE_POSITIONS = np.arange(-2 * STRIDE, N_PENALTIES + 2 * STRIDE, STRIDE)
-ORDER = 3
 
 
 @dataclass(frozen=True)
@@ -78,26 +75,27 @@ class PenalisedFits:
         if not self.sd.any(axis=1).all():
             return []
         largest, null_deviance = self._at_null()
-        ratio = np.where(self.n_rows < self.n_columns, 1e-2, 1e-4) ** (1 / (N_PENALTIES - 1))
+        is_wide = self.n_rows < self.n_columns
+        ratio = np.where(is_wide, 1e-2, 1e-4) ** (1 / (N_PENALTIES - 1))
         is_ridge = self.l1_ratio == 0
-        solved = (RIDGE_POSITIONS if is_ridge else POSITIONS)[:, None]
-        path = self._path(largest * ratio**solved, self.trainings.null)
+        solved, weights = _interpolation(6 if is_wide.all() else 3) if is_ridge else (POSITIONS, 0)
+        path = self._path(largest * ratio ** solved[:, None], self.trainings.null)
 
         def ends(count: int) -> np.ndarray:
-            deviances = _interpolation() @ path.deviances if is_ridge else path.deviances[:count]
+            deviances = weights @ path.deviances if is_ridge else path.deviances[:count]
             return self.family.ends_path(1 - deviances / np.maximum(null_deviance, 1e-300))
 
         if is_ridge:
             count = path.follow(8, 1e-6)
         else:
             # Near separation, the held-out deviance is several times less exact than the fit.
-            count = path.follow(ORDER, 1e-8, ratio[-1], lambda count: ends(count).any(axis=0).all())
+            count = path.follow(3, 1e-8, ratio[-1], lambda count: ends(count).any(axis=0).all())
         if count < (len(solved) if is_ridge else 5):
             return []
         is_end = ends(count)
         is_end[-1] = True
         lasts, coefs = is_end.argmax(axis=0), path.coefs[:count].transpose(1, 0, 2)
-        coefs = _interpolation() @ coefs if is_ridge else coefs
+        coefs = weights @ coefs if is_ridge else coefs
         coefs[:, 0] = self.trainings.null
         self.ends = coefs[np.arange(len(lasts)), lasts]
         lambdas, coefs = largest * ratio ** POSITIONS[:, None], self._on_own_scales(coefs)
@@ -154,12 +152,14 @@ class PenalisedFits:
 
 
 @cache
-def _interpolation() -> Floats:
-    """Lagrange's weights, from the positions that ridge solves to all of them."""
-    weights = np.zeros((N_PENALTIES, len(RIDGE_POSITIONS)))
+def _interpolation(stride: int) -> tuple[Floats, Floats]:
+    """The positions that ridge solves, and Lagrange's weights from those to all of them. Positions
+    beyond the ends keep the interpolation centred."""
+    solved = np.arange(-2 * stride, N_PENALTIES + 3 * stride - 3, stride)
+    weights = np.zeros((N_PENALTIES, len(solved)))
     for position in POSITIONS:
-        near = np.argsort(np.abs(RIDGE_POSITIONS - position), kind="stable")[:STENCIL]
-        known = RIDGE_POSITIONS[near]
+        near = np.argsort(np.abs(solved - position), kind="stable")[:STENCIL]
+        known = solved[near]
         gaps = known[:, None] - known + np.eye(STENCIL)
         weights[position, near] = np.where(np.eye(STENCIL), 1.0, (position - known) / gaps).prod(1)
-    return weights
+    return solved, weights

@@ -22,9 +22,9 @@ NEAR, MIN_MEMBERS = 0.9, 40
 MAX_STEPS = 100
 # A step that is more than this share of the last one calls for fresh information.
 SLOW = 0.3
-PRICE = 4
-OWN_PRICE = 6
-AHEAD = 1.0
+# Fresh information is worth its price once this many steps have been spent. The lasso needs two
+# a node in any case, and those do not count.
+PRICE = 9
 
 
 class ProximalNewton:
@@ -62,21 +62,21 @@ class ProximalNewton:
                     earlier = -weights[:-1]
                 np.matmul(earlier, carried[max(k - order, 0) : k], out=carried[k])
                 node[4] = self.nodes[k - 1, 4]
-            if wasted >= (PRICE if self.shares else OWN_PRICE):
+            if is_fresh := wasted >= PRICE:
                 # The information will serve the next nodes too.
-                self._inform(node, node[2] + AHEAD * (node[2] - self.coefs[max(k - 1, 0)]))
+                self._inform(node, 2 * node[2] - self.coefs[max(k - 1, 0)])
                 wasted = 0
             elif self.has_l2:
                 self.counts[:, 1] = 0
-            steps = self._converge(k, tolerance)
+            steps = self._converge(k, tolerance, is_fresh)
             if not steps:
                 return k
-            wasted += max(steps - 2, 0)
+            wasted += max(steps - 2, 0) if self.has_kinks else steps
             if is_over and k % 4 == 3 and is_over(k + 1):
                 break
         return k + 1
 
-    def _converge(self, k: int, tolerance: float) -> int:
+    def _converge(self, k: int, tolerance: float, is_fresh: bool) -> int:
         """The number of steps that a node takes, or 0 if it fails."""
         node, deviances, lengths = self.nodes[k], self.deviances[k], self.lengths
         coefs, scores = node[2], node[3]
@@ -97,7 +97,8 @@ class ProximalNewton:
             if not math.isfinite(longest):
                 break
             if slowest > SLOW or longest > 1 or number % 10 == 0:
-                self.shares &= slowest == math.inf or k == 0
+                # If even fresh shared information is slow, each fit needs its own.
+                self.shares &= not (k and (is_fresh or is_hard) and slowest < math.inf)
                 self._inform(node, coefs)
                 lengths[lengths > 0], is_hard = -1.0, True
         return 0
@@ -112,7 +113,7 @@ class ProximalNewton:
             need = need.max(axis=0, keepdims=True) if self.shares else need
             size = min(max((need > NEAR).sum(axis=1).max() + 4, MIN_MEMBERS), size)
             members = np.sort(np.argpartition(-need, size - 1)[:, :size])
-        matrices, orders = np.empty((n_fits, 2, size, size)), np.empty((n_fits, 2, size), np.int64)
+        matrices, orders = np.empty((n_fits, 2, size, size)), np.empty((n_fits, 2, size), np.uint64)
         orders[:, 0], self.counts[:] = members, (-1, 0)
         self.is_partial = size < coefs.shape[1]
         if self.is_partial:

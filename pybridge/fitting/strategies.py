@@ -41,7 +41,9 @@ BAYES = Solver(
     ("glmnet",),
 )
 CLOSED_TEST = Solver("fit_closed_test", "closed_test", ("published", "first", "design_effect"))
-RIDGE = Solver("fit_ridge", "penalised", ("penalty", "folds"), ("glmnet",), ("numpy", "numba"))
+RIDGE = Solver(
+    "fit_ridge", "penalised", ("penalty", "folds", "coef_only"), ("glmnet",), ("numpy", "numba")
+)
 ELASTIC_NET = Solver(
     "fit_elastic_net", "penalised", (*RIDGE.options, "l1_ratio"), ("glmnet",), ("numpy", "numba")
 )

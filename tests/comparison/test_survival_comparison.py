@@ -58,7 +58,10 @@ def test_delayed_entry_is_allowed_for():
 
 def test_a_horizon_is_needed_and_a_model_that_lacks_it_is_only_ranked():
     with pytest.raises(pb.InputError, match="horizon="):
-        pb.compare(TRUE, cohort(), "status", time="time")
+        twice = pb.Model({"a": 0.8}, baseline_hazard={1: 0.4, 2: 0.8})
+        pb.compare(twice, cohort(), "status", time="time")
+    only = QUICK | {"horizon": None, "strategies": ["published"]}
+    assert pb.compare(TRUE, cohort(), "status", **only).horizon == 1
     options = QUICK | {"horizon": 1.5, "strategies": ["published", "recalibrate"]}
     result = pb.compare(TRUE, cohort(), "status", **options)
     assert result.tidy()["brier"].isna().tolist() == [True, False]

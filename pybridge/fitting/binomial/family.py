@@ -51,16 +51,21 @@ class Binomial(Family):
         fit = None if start is None else fit_from(rows[terms] * self._sign, self._shares, start)
         return fit or super().refit(rows, terms)
 
-    def fit_each(self, base: Floats, added: Floats) -> Iterator[Refit | None]:
+    def fit_each(
+        self, base: Floats, added: Floats, start: Floats | None = None
+    ) -> Iterator[Refit | None]:
         signed, count = base * self._sign, max(MAX_AT_ONCE // len(self.y), len(base))
         for first in range(0, len(added), count):
             part = added[first : first + count]
-            for k, fit in enumerate(fit_each(signed, part * self._sign, self._shares)):
+            for k, fit in enumerate(fit_each(signed, part * self._sign, self._shares, start)):
                 yield fit or next(Family.fit_each(self, base, part[[k]]))
 
     def held_out_deviance(self, x: Floats, held: Integers, coefs: Floats) -> Floats:
-        eta = coefs[:, 1:] @ x[held].T + coefs[:, :1]
-        return self.subset(held).deviance(eta.clip(-MAX_HELD_OUT_LOG_ODDS, MAX_HELD_OUT_LOG_ODDS))
+        eta = coefs[:, 1:] @ x[held].T
+        eta += coefs[:, :1]
+        eta *= -self._sign[held]
+        odds = np.exp(eta.clip(-MAX_HELD_OUT_LOG_ODDS, MAX_HELD_OUT_LOG_ODDS, out=eta), out=eta)
+        return 2 * (np.log1p(odds, out=odds) @ self._shares[held])
 
     def least_rise(self, rows: Floats, steps: Floats, wald: Floats) -> Floats:
         """Moving the fitted risks along a step keeps them feasible for the dual of the smaller fit.

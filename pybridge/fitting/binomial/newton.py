@@ -36,15 +36,22 @@ def fit_from(signed: Floats, weights: Floats, start: Floats) -> Refit | None:
     return None
 
 
-def fit_each(base: Floats, added: Floats, weights: Floats) -> list[Refit | None]:
-    """The fits on the `base` and each one of the `added` rows, all at once. They start and stop as
-    R's glm does, and so have its rounding errors."""
+def fit_each(
+    base: Floats, added: Floats, weights: Floats, start: Floats | None
+) -> list[Refit | None]:
+    """The fits on the `base` and each one of the `added` rows, all at once. They stop as R's glm
+    does and, without a `start`, start as it does too, and so have its errors."""
     size, found = len(base), [None] * len(added)
     live, previous = np.arange(len(added)), np.full(len(added), 2 * weights.sum() * np.log(4 / 3))
     coefs, margins = np.zeros((len(added), size + 1)), 0.0
     # At glm's starting risks, ¼ and ¾, all IRLS weights are equal.
     variances = weights[None] * (3 / 16)
     residuals = variances * (np.log(3) + 4 / 3)
+    if start is not None:
+        coefs[:, :-1], margins = start, start @ base
+        losses, odds = log_losses(margins[None])
+        previous[:], residuals = 2 * losses @ weights, weights * odds / (odds + 1)
+        variances = residuals / (odds + 1)
     with suppress(np.linalg.LinAlgError):
         for _ in range(MAX_STEPS):
             weighted, information = variances * added, np.empty((len(live), size + 1, size + 1))
