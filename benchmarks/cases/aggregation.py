@@ -172,7 +172,7 @@ def cases(size):
     shape = f"n = {rows}, {columns} terms"
     yield from penalised(" on wide data", shape, wide, spread, ["ridge", "lasso"])
 
-    # R would take minutes.
+    # R would take several minutes.
     usual, models, _ = problem(n, 20)
     yield Case(
         "compare, by default", f"n = {n:,}, 20 terms, 5 models, every strategy, 5 × 10 folds",

@@ -39,6 +39,7 @@ class ProximalNewton:
         # With few patients for each term, the fits have too little in common to share the work.
         self.shares = len(start) > 1 and trainings.rows.shape[-1] > 4 * start.shape[1]
         self.counts, self.lengths = np.empty((len(start), 2), np.int64), np.empty(len(start))
+        self.arrays: tuple[np.ndarray, ...] = ()
 
     def follow(
         self,
@@ -111,9 +112,15 @@ class ProximalNewton:
             need = np.abs(node[3]) / (node[0] + 1e-100)
             need[(node[2] != 0) | (node[4] != 0) | (node[0] == 0)] = np.inf
             need = need.max(axis=0, keepdims=True) if self.shares else need
-            size = min(max((need > NEAR).sum(axis=1).max() + 4, MIN_MEMBERS), size)
+            size = min(max((need > NEAR).sum(axis=1).max() // 8 * 8 + 8, MIN_MEMBERS), size)
             members = np.sort(np.argpartition(-need, size - 1)[:, :size])
-        matrices, orders = np.empty((n_fits, 2, size, size)), np.empty((n_fits, 2, size), np.uint64)
+        if not self.arrays or self.arrays[0].shape[-1] != size:
+            square, places = (
+                np.empty((n_fits, 2, size, size)),
+                np.empty((n_fits, 2, size), np.uint64),
+            )
+            self.arrays = square, places, self.counts, np.empty((6, size)), self.lengths
+        matrices, orders = self.arrays[:2]
         orders[:, 0], self.counts[:] = members, (-1, 0)
         self.is_partial = size < coefs.shape[1]
         if self.is_partial:
@@ -123,4 +130,3 @@ class ProximalNewton:
             self.trainings.shared_informations(coefs[-1], members[0], matrices[:, 0])
         else:
             self.trainings.informations(coefs, orders[:, 0], matrices[:, 0])
-        self.arrays = matrices, orders, self.counts, np.empty((6, size)), self.lengths

@@ -30,6 +30,8 @@ def _combine(vector: Floats, block: Floats, row: Floats) -> None:
     for j in range(uint64(0), uint64(len(block)), uint64(4)):
         k, m, n = j + uint64(1), j + uint64(2), j + uint64(3)
         p, q, r, s = vector[j], vector[k], vector[m], vector[n]
+        if p == 0 and q == 0 and r == 0 and s == 0:  # Most of a wide lasso's are.
+            continue
         for i in range(BLOCK):
             row[i] += p * block[j, i] + q * block[k, i] + r * block[m, i] + s * block[n, i]
 
