@@ -142,8 +142,8 @@ def minimise(
         rate = length / lengths[f] if lengths[f] > 0 and changes == 0 else -1.0
         # What is left after a step is about its length times the rate at which steps shrink.
         is_done = length < tolerance or (length < 1e-7 and 0 < length * rate < 0.3 * tolerance)
-        # Where the minimum is not unique, rounding error alone makes long steps.
-        is_done |= pull < 1e-13 * largest and tolerance > 0
+        # Where the minimum is flat, steps stay long though there is nothing left to gain.
+        is_done |= pull < (1e-10 if rate > 0.5 else 1e-13) * largest and tolerance > 0
         for b in range(node.shape[2] if len(matrix) < node.shape[2] else 0):
             if node[4, f, b] == 0 and 0 < node[0, f, b] < abs(node[3, f, b]) - 2 * NOISE * largest:
                 is_done, rate = False, math.inf

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from pybridge.core.types import Floats, Integers
-from pybridge.fitting.family import Family, Fit
-from pybridge.fitting.trainings import Likelihood
+from pybridge.fitting.family import Family, Fit, Likelihood
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

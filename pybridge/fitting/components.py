@@ -90,11 +90,13 @@ def pls_path(
     rows[0], rows[1 + max_count :] = standard[0], standard[1 + varying]
     residual = rows[1 + max_count :]
     weights, loadings = np.zeros((max_count, p)), np.zeros((max_count, p))
-    # R's errors in the eighth digit are repeated only if the whole path is wanted.
-    path, start = Path(), None if math.isnan(floor) else family.null_coef(0)
+    path, coef, is_brief = Path(), family.null_coef(0), not math.isnan(floor)
     for h in track(range(max_count), max_count, "Extracting components"):
         if np.einsum("ji,ji->j", residual, residual).min() < 1e-22 * len(x):
             break
+        # Fits from glm's own start have R's errors in the eighth digit. Late slopes have none.
+        is_late = h > 1 and path.deviances[-2] - path.deviances[-1] < 1e-6
+        start = coef if is_brief or is_late else None
         tested = _residual_slopes(family, rows[: h + 1], residual, start, p_stop)
         if tested is None:
             path.separated = True
@@ -109,12 +111,12 @@ def pls_path(
         weighted = family.weighted(component)
         loadings[h] = residual @ weighted / (component @ weighted)
         residual -= loadings[h][:, None] * component
-        fit = family.refit(rows, np.arange(h + 2), None if start is None else np.append(start, 0))
+        fit = family.refit(rows, np.arange(h + 2), np.append(coef, 0.0) if is_brief else None)
         if fit is None:
             path.separated = True
             break
         coef, w = fit.coef, weights[: h + 1]
-        full, start = np.zeros(len(standard)), None if start is None else coef
+        full = np.zeros(len(standard))
         full[0], full[1 + varying] = coef[0], np.linalg.solve(loadings[: h + 1] @ w.T, coef[1:]) @ w
         path.coefs.append(scaling.undo(full))
         path.deviances.append(fit.deviance)

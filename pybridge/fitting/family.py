@@ -7,16 +7,26 @@ of k is the same as k copies of the row.
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
 from pybridge.core.types import Floats, Integers, Mask
-from pybridge.fitting.trainings import Likelihood, Trainings
 
 # What a solver returns: `exists` and, if that is true, `coef` and whatever else it found.
 Solution = dict[str, Any]
 NO_ESTIMATE: Solution = {"exists": False}
+
+
+class Likelihood(Protocol):
+    """A family's likelihood at one linear predictor. `rows` are terms × patients."""
+
+    @property
+    def deviance(self) -> float: ...
+
+    def residuals(self) -> Floats: ...
+
+    def information(self, rows: Floats) -> Floats: ...
 
 
 class Fit(NamedTuple):
@@ -118,10 +128,6 @@ class Family(ABC):
     def with_unpenalised(self) -> tuple["Family", Floats | None]:
         """The family to which penalties apply, and any columns that it must fit without one."""
         return self, None
-
-    def trainings(self, rows: Floats, used: Mask) -> Trainings:
-        """The likelihoods on `rows` of several fits, each of which has `used` some patients."""
-        return Trainings(rows, used, self)
 
     def saturated_deviance(self) -> float:
         return 0.0

@@ -11,10 +11,20 @@ from functools import cache
 import numpy as np
 
 from pybridge.core.types import Floats, Mask
+from pybridge.fitting.binomial.family import Binomial
+from pybridge.fitting.binomial.trainings import BinomialTrainings
+from pybridge.fitting.cox_trainings import CoxTrainings
 from pybridge.fitting.family import Family
 from pybridge.fitting.proximal_newton import HELD, ProximalNewton
 from pybridge.fitting.scaling import standardize
+from pybridge.fitting.survival.family import Cox, FineGray
+from pybridge.fitting.trainings import Trainings
 
+_TRAININGS: dict[type, type[Trainings]] = {
+    Binomial: BinomialTrainings,
+    Cox: CoxTrainings,
+    FineGray: CoxTrainings,
+}
 N_PENALTIES = 100
 STENCIL = 10
 POSITIONS = np.arange(N_PENALTIES)
@@ -67,7 +77,7 @@ class PenalisedFits:
         self.sd, self.held = np.zeros((2, len(sd), rows.shape[-2]))
         self.sd[:, self.slopes], self.held[:, self.slopes] = sd, HELD * (sd == 0)
         self.held[:, 0] = 0.0 if family.has_intercept else HELD
-        self.trainings = family.trainings(rows, used)
+        self.trainings = _TRAININGS.get(type(family), Trainings)(rows, used, family)
         self.ends = self.trainings.null
 
     def paths(self) -> list[PenaltyPath]:

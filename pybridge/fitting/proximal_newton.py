@@ -19,7 +19,7 @@ from pybridge.fitting.trainings import Trainings
 HELD = 1e200
 # The information covers only the members: the terms whose score has come this near to l1.
 NEAR, MIN_MEMBERS = 0.9, 40
-MAX_STEPS = 100
+MAX_STEPS = 200
 # A step that is more than this share of the last one calls for fresh information.
 SLOW = 0.3
 # Fresh information is worth its price once this many steps have been spent. The lasso needs two
@@ -53,15 +53,13 @@ class ProximalNewton:
         Each starts from the `order` before it, on a polynomial in log λ or, given the `ratio` of
         one penalty to the last, in λ. It has converged when its error is below the `tolerance`.
         """
-        flat, weights, wasted = self.nodes.reshape(len(self.nodes), 5, -1), np.ones(1), math.inf
-        carried = flat[:, 2:4].reshape(len(flat), -1)
-        for k in track(range(len(flat)), len(flat), "Fitting"):
+        weights = [-np.poly(ratio ** np.arange(known))[:0:-1] for known in range(1, order + 1)]
+        count, wasted = len(self.nodes), math.inf
+        carried = self.nodes.reshape(count, 5, -1)[:, 2:4].reshape(count, -1)
+        for k in track(range(count), count, "Fitting"):
             node = self.nodes[k]
-            if k:
-                if k <= order:
-                    weights = np.append(0, weights) - ratio ** (k - 1) * np.append(weights, 0)
-                    earlier = -weights[:-1]
-                np.matmul(earlier, carried[max(k - order, 0) : k], out=carried[k])
+            if known := min(k, order):
+                np.matmul(weights[known - 1], carried[k - known : k], out=carried[k])
                 node[4] = self.nodes[k - 1, 4]
             if is_fresh := wasted >= PRICE:
                 # The information will serve the next nodes too.
@@ -97,6 +95,8 @@ class ProximalNewton:
                 return number if math.isfinite(deviances.sum()) else 0
             if not math.isfinite(longest):
                 break
+            if longest > 2 and number == 1 and k:  # The polynomial has carried on a jump.
+                node[2:], lengths[:] = self.nodes[k - 1, 2:], -1.0
             if slowest > SLOW or longest > 1 or number % 10 == 0:
                 # If even fresh shared information is slow, each fit needs its own.
                 self.shares &= not (k and (is_fresh or is_hard) and slowest < math.inf)

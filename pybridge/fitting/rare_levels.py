@@ -14,7 +14,6 @@ import pandas as pd
 from pybridge.core.disclosure import MIN_CELL_SIZE, OTHER, is_small
 from pybridge.core.levels import spelling
 from pybridge.model.design import Design
-from pybridge.model.hazard import Hazard
 from pybridge.model.model import Model
 from pybridge.model.terms.binding import Table
 from pybridge.model.terms.parser import level_term
@@ -57,14 +56,7 @@ def mark_rare_levels(
     coef |= {level_term(n, c[0]): 0.0 for n, c in common.items() if table.find(n) not in still_read}
     if common:
         shift = sum(model.coef[flag] * usual for flag, usual in flags.items())
-        baseline = model.baseline
-        if isinstance(baseline, Hazard):  # Its `reference_lp` would show the hidden coefficient.
-            baseline = replace(
-                baseline, values=tuple((baseline.cumulative * np.exp(shift)).tolist())
-            )
-        else:
-            baseline = baseline.shifted(shift)
-        changes = baseline.arguments()
+        changes = model.baseline.shifted(shift).arguments()
         changes["levels"] = {**model.levels, **common}
         se = None if model.se is None else model.se[terms]
         vars(model)["_shared"] = replace(model, coef=coef, se=se, **changes)

@@ -1,31 +1,23 @@
 """The likelihoods of several fits on the same terms, such as those of a cross-validation."""
 
-from typing import Any, Protocol
+from typing import Generic, TypeVar
 
 import numpy as np
 
 from pybridge.core.types import Floats, Integers, Mask
+from pybridge.fitting.family import Family
+
+Kind = TypeVar("Kind", bound=Family)
 
 
-class Likelihood(Protocol):
-    """A family's likelihood at one linear predictor. `rows` are terms × patients."""
-
-    @property
-    def deviance(self) -> float: ...
-
-    def residuals(self) -> Floats: ...
-
-    def information(self, rows: Floats) -> Floats: ...
-
-
-class Trainings:
+class Trainings(Generic[Kind]):
     """Each fit has `used` some patients of a `family`. `rows` are terms × patients, the first all
     ones, or have one such matrix for each fit. `null` has the coefficients without slopes."""
 
-    def __init__(self, rows: Floats, used: Mask, family: Any) -> None:
+    def __init__(self, rows: Floats, used: Mask, family: Kind) -> None:
         self.rows, self.used, self.family = rows, used, family
         self.parts = [family.subset(patients) for patients in used]
-        self.saturated = [part.saturated_deviance() for part in self.parts]
+        self.saturated = np.array([part.saturated_deviance() for part in self.parts])
         self.null = np.array([part.null_coef(rows.shape[-2] - 1) for part in self.parts])
 
     def evaluate(

@@ -71,7 +71,7 @@ class PlainBinomial(Binomial):
     """The binomial family without its fast paths."""
 
     null_coef, least_rise = Family.null_coef, Family.least_rise
-    refit, trainings, fit_each = Family.refit, Family.trainings, Family.fit_each
+    refit, fit_each = Family.refit, Family.fit_each
 
 
 @pytest.mark.parametrize(("name", "options"), CASES)
@@ -90,3 +90,14 @@ def test_the_annotations_list_the_strategies_of_the_table():
     for verb, methods in verbs.items():
         aliases = {s.method for s in BY_NAME.values() if s.verb == verb}
         assert set(get_args(methods)) == set(methods_of(verb)) | aliases
+
+
+@pytest.mark.parametrize("name", ["pca", "pls", "ridge", "lasso"])
+@pytest.mark.parametrize("seed", range(4))
+def test_what_compare_skips_changes_no_coefficient(name, seed):
+    x, y, _, folds = problem(seed)
+    brief, whole = (
+        solve(STRATEGIES[name].solver, x, Binomial(y), {"folds": folds, "coef_only": coef_only})
+        for coef_only in (True, False)
+    )
+    assert_allclose(brief["coef"], whole["coef"], atol=1e-6)

@@ -6,8 +6,10 @@ from numpy.testing import assert_allclose
 
 from pybridge.fitting.binomial.family import Binomial
 from pybridge.fitting.penalised import fit_elastic_net
+from pybridge.fitting.penalty_paths import PenalisedFits
 from pybridge.fitting.solvers import FAMILIES, solver_twin
 from pybridge.fitting.strategies import ELASTIC_NET
+from pybridge.fitting.trainings import Trainings
 from pybridge.stats.link import expit
 
 
@@ -56,3 +58,36 @@ def test_the_lasso_reaches_its_minimum_with_collinear_and_rare_columns(name, see
     is_kept = coef[1:] != 0
     assert is_kept.any() and not is_kept[-1] and np.abs(pull).max() < 1 + 1e-6
     assert_allclose(pull[is_kept], np.sign(coef[1:][is_kept]), atol=1e-6)
+
+
+@pytest.mark.parametrize("name", [*FAMILIES, "delayed entry"])
+def test_the_compiled_passes_give_the_familys_own_scores(name):
+    x, y, folds = problem("cox" if name == "delayed entry" else name, 400, 9)
+    rng = np.random.default_rng(1)
+    if name == "delayed entry":
+        name, y = "cox", np.column_stack([y, np.floor(y[:, 0] * rng.random(400))])
+    family, used = FAMILIES[name](y, rng.uniform(0.5, 2, 400)), folds != np.arange(6)[:, None]
+    rows, coefs = np.vstack([np.ones(400), x.T]), rng.normal(size=(6, 10))
+    coefs[-1] *= 10 if name == "binomial" else 1
+    fits = PenalisedFits(x, family, 1.0, used)
+    pair = type(fits.trainings)(rows, used, family), Trainings(rows, used, family)
+    assert type(pair[0]) is not Trainings
+    for is_exact, tolerance in ((True, 1e-11), (False, 1e-7)):
+        scores, deviances = np.empty((2, 6, 10)), np.empty((2, 6))
+        for k, trainings in enumerate(pair):
+            trainings.evaluate(coefs, np.ones(6), scores[k], deviances[k], is_exact)
+        assert_allclose(*scores, rtol=0, atol=tolerance)
+        assert_allclose(*deviances, rtol=tolerance / 10)
+        coefs += rng.normal(size=coefs.shape) * 5e-4
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_path_goes_on_where_its_minimum_is_not_unique(seed):
+    """Few patients and rare flags leave flat directions, in which rounding makes long steps."""
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(25, 12)) + rng.normal(size=(25, 1))
+    x[:, :6] = x[:, :6] > np.quantile(x[:, :6], 0.9, axis=0)
+    y, used = 1.0 * (np.arange(25) < 10), np.arange(25) % 10 != np.arange(11)[:, None]
+    for path, rows in zip(PenalisedFits(x, Binomial(y), 1.0, used).paths(), used, strict=True):
+        deviances = Binomial(y[rows]).deviance(path.coefs[:, 1:] @ x[rows].T + path.coefs[:, :1])
+        assert len(deviances) == 100 or Binomial(y).ends_path(1 - deviances / deviances[0])[-1]

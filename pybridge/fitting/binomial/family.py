@@ -5,18 +5,17 @@ from functools import cached_property
 
 import numpy as np
 
-from pybridge.core.types import Floats, Integers, Mask
+from pybridge.core.types import Floats, Integers
 from pybridge.fitting.binomial.irls import fit_logistic, with_intercept
-from pybridge.fitting.binomial.newton import fit_each, fit_from
+from pybridge.fitting.binomial.newton import fit_from, fit_many
 from pybridge.fitting.family import Family, Fit, Refit
-from pybridge.fitting.trainings import Trainings
 from pybridge.stats.deviance import binomial_deviances
 from pybridge.stats.link import expit, logit
 
 # glmnet scores held-out risks within 0.00001 and 0.99999.
 MAX_HELD_OUT_LOG_ODDS = float(np.log(99_999))
-# As many rows × patients as stay in the processor's cache.
-MAX_AT_ONCE = 16_000
+# As many terms × patients as stay in the processor's cache.
+MAX_AT_ONCE = 50_000
 
 
 class Binomial(Family):
@@ -39,26 +38,29 @@ class Binomial(Family):
     def at(self, eta: Floats) -> "_Likelihood":
         return _Likelihood(self, eta)
 
-    def trainings(self, rows: Floats, used: Mask) -> Trainings:
-        from pybridge.fitting.binomial.trainings import BinomialTrainings  # It loads numba.
-
-        return BinomialTrainings(rows, used, self.y, self._shares)
-
     def null_coef(self, n_terms: int) -> Floats:
         return np.append(logit(self.weighted(self.y).sum() / self.size), np.zeros(n_terms))
 
     def refit(self, rows: Floats, terms: Integers, start: Floats | None = None) -> Refit | None:
-        fit = None if start is None else fit_from(rows[terms] * self._sign, self._shares, start)
+        signed, shares = rows.take(terms, axis=0) * self._sign, self._shares
+        if start is None:
+            fit = fit_many(signed[None], shares, None)[0]
+        else:
+            fit = fit_from(signed, shares, start)
         return fit or super().refit(rows, terms)
 
     def fit_each(
         self, base: Floats, added: Floats, start: Floats | None = None
     ) -> Iterator[Refit | None]:
-        signed, count = base * self._sign, max(MAX_AT_ONCE // len(self.y), len(base))
+        size, whole = len(base) + 1, None if start is None else np.append(start, 0.0)
+        count = min(max(MAX_AT_ONCE // (size * len(self.y)), 1), len(added))
+        signed = np.empty((count, size, len(self.y)))
+        signed[:, :-1] = base * self._sign
         for first in range(0, len(added), count):
             part = added[first : first + count]
-            for k, fit in enumerate(fit_each(signed, part * self._sign, self._shares, start)):
-                yield fit or next(Family.fit_each(self, base, part[[k]]))
+            np.multiply(part, self._sign, out=signed[: len(part), -1])
+            for k, fit in enumerate(fit_many(signed[: len(part)], self._shares, whole)):
+                yield fit or Family.refit(self, np.vstack([base, part[k]]), np.arange(size))
 
     def held_out_deviance(self, x: Floats, held: Integers, coefs: Floats) -> Floats:
         eta = coefs[:, 1:] @ x[held].T

@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from pybridge.core.types import Floats, Integers, Mask
+from pybridge.fitting.binomial.family import Binomial
 from pybridge.fitting.binomial.passes import BLOCK, exact_pass, nearby_pass
 from pybridge.fitting.trainings import Trainings, products
 
@@ -19,11 +20,12 @@ MAX_MOVE, MAX_SHIFT = 0.005, 0.4
 MIN_NEARBY_CELLS = 3_000
 
 
-class BinomialTrainings(Trainings):
+class BinomialTrainings(Trainings[Binomial]):
     """`rows` are negated for events, so coefficients × rows are the log odds of the other class.
     Patients are sorted by the fit that leaves them out."""
 
-    def __init__(self, rows: Floats, used: Mask, y: Floats, weights: Floats) -> None:
+    def __init__(self, rows: Floats, used: Mask, family: Binomial) -> None:
+        y, weights = family.y, family.weighted(np.ones(len(family.y)))
         (n_fits, n), size = used.shape, rows.shape[-2]
         shares, self.null = weights * used, np.zeros((n_fits, size))
         self.null[:, 0] = np.log(shares @ y / (shares @ (1 - y)))
