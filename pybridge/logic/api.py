@@ -16,19 +16,14 @@ from pybridge.core.types import Backend, Data, Level, Variable
 from pybridge.logic import kernel
 from pybridge.logic.cross_validation import compare_sizes, read_folds
 from pybridge.logic.fit import Fit, design, independent, refit_gap
-from pybridge.logic.logicreg import check_backend
+from pybridge.logic.parameters import describes_search
 from pybridge.logic.parse import parse_tree, split_model
-from pybridge.logic.prepare import Prepared, check_settings, names_rare_level, prepare
-from pybridge.logic.problem import LogicFamily, Operators, Settings
+from pybridge.logic.prepare import Prepared, names_rare_level, prepare
+from pybridge.logic.problem import LogicFamily, Operators
 from pybridge.logic.resampling_results import LogicCV, LogicTest
 from pybridge.logic.result import LogicFit
 from pybridge.logic.tree import Tree
-from pybridge.model.cohort_checks.declarations import (
-    Accept,
-    Levels,
-    MissingCodes,
-    describes_declarations,
-)
+from pybridge.model.cohort_checks.declarations import Accept, Levels, MissingCodes
 from pybridge.sample.patients import refuse_repeated_patients
 
 MAX_RESAMPLED_ROWS = 250_000_000
@@ -39,7 +34,7 @@ SEPARATED = (
 
 
 @public_method
-@describes_declarations
+@describes_search
 def logic_regression(
     X: Data | ArrayLike,
     y: Variable,
@@ -73,51 +68,28 @@ def logic_regression(
 
     Parameters
     ----------
-    X : table or array-like
-        The predictors: yes/no columns, genotypes (AA/AG/GG or 0/1/2) and categories. An array's
-        columns are called x1, x2, …
-    y : str or array-like
-        The outcome: the name of a column of `X`, or its values. Given a name, the other
-        columns are the predictors, but for identifiers; one that gives the outcome away is refused.
-    family : {"classification", "linear", "logistic"}, default "classification"
-        The model. In classification a single tree is itself the prediction.
-    weights : str or array-like, optional
-        Case weights: the name of a column of `X`, or their values.
-    n_trees : int, default 1
-        The maximum number of trees.
-    max_leaves : int, default 8
-        The maximum number of leaves, in all trees together.
-    penalty : float, default 0
-        The cost of each leaf. For a logistic model, 2 resembles AIC.
-    iterations : int, optional
-        The number of models that each restart scores. By default it suits the problem.
-    restarts : int, optional
-        The number of independent searches. By default they go on until enough agree.
-    seed : int or None, default 0
-        The seed of all random choices. None draws one, which the result records.
-    covariates : str, sequence of str, table or array-like, optional
-        Terms that enter a linear or logistic model beside the trees: names in `X`, or values.
-    operators : {"both", "and", "or"}, default "both"
-        The operators that trees may use. Leaves can always be negated.
-    min_mass : int, default 0
-        A tree must be true in at least this many rows, and false in as many.
-    temperature : (float, float), optional
-        The first and last annealing temperatures, in score units. By default a short run sets them.
     expressions : sequence of str, optional
         Trees to fit without a search, such as "smoker & ~statin". They may be written as in R,
         "smoker & !statin | rs1 == 'GG'", or as LogicReg prints a tree or a model.
-    event : str, number or bool, optional
-        The value of a binary `y` that marks the event, unless it is 0/1, TRUE/FALSE or yes/no.
-    n_jobs : int, default -1
-        The number of threads, or -1 for all cores. It does not change the result.
-    backend : {"python", "r"}, optional
-        Where to compute. By default, the backend that `use_backend` or PYBRIDGE_BACKEND sets, or
-        else Python. R searches with LogicReg.
 
     Returns
     -------
     LogicFit
         The trees, their coefficients and their score.
+
+    Notes
+    -----
+    The scores are those of LogicReg 1.6.6, and lower is better. With K trees L₁ … Lₖ in use, ℓ
+    leaves, q covariates z, n rows, weights w that are not normalised, the penalty λ and η = β₀ +
+    γᵀz + ΣβₖLₖ:
+
+    - classification: Σw[L₁ ≠ y] + λℓ;
+    - linear: √(Σw(y − η)²/(n − 1 − q − K)) + λℓ/n, by weighted least squares;
+    - logistic: −2Σw[y ln π + (1 − y) ln(1 − π)] + λℓ, with π = 1/(1 + exp(−η)), by weighted maximum
+      likelihood.
+
+    A move that worsens the score by Δ is accepted with probability exp(−Δ/T), and T falls
+    geometrically.
 
     References
     ----------
@@ -131,22 +103,17 @@ def logic_regression(
     >>> logic_regression(x, x[:, 0] & ~x[:, 3] | x[:, 4]).expressions
     ['(x1 & ~x4) | x5']
     """
-    search = iterations, restarts, temperature, seed
-    settings = check_settings(family, n_trees, max_leaves, penalty, operators, min_mass, *search)
-    declared = missing_codes, levels, accept
-    problem = prepare(
-        X, y, weights, covariates, event, settings, *declared, expressions is None, backend
-    )
+    problem = prepare(**locals())
     if expressions is None:
-        return _best_fit(problem, settings, n_jobs, backend)
-    trees = _given_trees(expressions, problem, settings)
-    given = {"trees": kernel.as_tokens(trees), "family": family, "penalty": settings.penalty}
+        return _best_fit(problem)
+    trees = _given_trees(expressions, problem)
+    given = {"trees": kernel.as_tokens(trees), "family": family, "penalty": float(penalty)}
     output = kernel.FIT(backend, **vars(problem.sample), **given)
-    return _present(output, trees, problem, settings, searched=False)
+    return _present(output, trees, problem, searched=False)
 
 
 @public_method
-@describes_declarations
+@describes_search
 def logic_cv(
     X: Data | ArrayLike,
     y: Variable,
@@ -178,50 +145,21 @@ def logic_cv(
 
     Parameters
     ----------
-    X : table or array-like
-        The predictors: yes/no columns, genotypes (AA/AG/GG or 0/1/2) and categories. An array's
-        columns are called x1, x2, …
-    y : str or array-like
-        The outcome: the name of a column of `X`, or its values. Given a name, the other
-        columns are the predictors, but for identifiers; one that gives the outcome away is refused.
-    family : {"classification", "linear", "logistic"}, default "classification"
-        The model. In classification a single tree is itself the prediction.
-    weights : str or array-like, optional
-        Case weights: the name of a column of `X`, or their values.
     folds : int or array-like, default 10
         The number of folds, or a label for each row, which keeps clusters together.
-    n_trees : int, default 1
-        The maximum number of trees.
-    max_leaves : int, default 8
-        The maximum number of leaves, in all trees together.
     penalty : float, default 0
         It must be 0, as cross-validation takes the place of a penalty.
-    iterations : int, optional
-        The number of models that each restart scores. By default it suits the problem.
-    restarts : int, optional
-        The number of independent searches. By default they go on until enough agree.
-    seed : int or None, default 0
-        The seed of all random choices. None draws one, which the result records.
-    covariates : str, sequence of str, table or array-like, optional
-        Terms that enter a linear or logistic model beside the trees: names in `X`, or values.
-    operators : {"both", "and", "or"}, default "both"
-        The operators that trees may use. Leaves can always be negated.
-    min_mass : int, default 0
-        A tree must be true in at least this many rows, and false in as many.
-    temperature : (float, float), optional
-        The first and last annealing temperatures, in score units. By default a short run sets them.
-    event : str, number or bool, optional
-        The value of a binary `y` that marks the event, unless it is 0/1, TRUE/FALSE or yes/no.
-    n_jobs : int, default -1
-        The number of threads, or -1 for all cores. It does not change the result.
-    backend : {"python", "r"}, optional
-        Where to compute. By default, the backend that `use_backend` or PYBRIDGE_BACKEND sets, or
-        else Python. R searches with LogicReg.
 
     Returns
     -------
     LogicCV
         The held-out loss of each size, and the model of the chosen size on all rows.
+
+    Notes
+    -----
+    The held-out loss is the weighted mean of misclassification, squared error or deviance; for it,
+    the log odds of a separated model are kept within ±ln(2n). Its standard error is that of the
+    differences from the best size, over folds.
 
     References
     ----------
@@ -235,27 +173,23 @@ def logic_cv(
     >>> logic_cv(x, x[:, 0] & x[:, 1], max_leaves=4).fit.expressions
     ['x1 & x2']
     """
-    search = iterations, restarts, temperature, seed
-    settings = check_settings(family, n_trees, max_leaves, penalty, operators, min_mass, *search)
+    problem = prepare(**locals())
+    sample, settings = problem.sample, problem.settings
     if settings.penalty:
         raise InputError("Cross-validation chooses the size in place of a penalty: leave it out.")
-    problem = prepare(
-        X, y, weights, covariates, event, settings, missing_codes, levels, accept, backend=backend
-    )
-    sample, fold = problem.sample, read_folds(folds, X, problem, settings)
-    check_backend(backend, sample, settings, len(fold) - np.bincount(fold).max())
+    fold = read_folds(folds, X, problem)
     sizes = [(0, 0)] + [
         (trees, leaves)
         for leaves in range(1, settings.max_leaves + 1)
         for trees in range(1, min(leaves, settings.n_trees) + 1)
     ]
-    arguments = kernel.arguments(sample, settings, n_jobs)
-    output = kernel.CROSS_VALIDATE(backend, folds=fold, sizes=np.array(sizes), **arguments)
+    fewest_rows = len(fold) - np.bincount(fold).max()
+    output = problem.search(kernel.CROSS_VALIDATE, fewest_rows, folds=fold, sizes=np.array(sizes))
     table = compare_sizes(output["training"], output["held_out"], np.bincount(fold, sample.weights))
     table.index = pd.MultiIndex.from_tuples(sizes, names=["trees", "leaves"])
     n_trees, n_leaves = sizes[table["chosen"].argmax()]
     chosen = replace(settings, n_trees=n_trees, max_leaves=n_leaves)
-    fit = public_method(_best_fit)(problem, chosen, n_jobs, backend)  # It keeps its own warnings.
+    fit = public_method(_best_fit)(replace(problem, settings=chosen))  # It keeps its own warnings.
     return LogicCV(
         provenance=output.provenance,
         rows=problem.rows,
@@ -268,7 +202,7 @@ def logic_cv(
 
 
 @public_method
-@describes_declarations
+@describes_search
 def logic_test(
     X: Data | ArrayLike,
     y: Variable,
@@ -299,45 +233,8 @@ def logic_test(
 
     Parameters
     ----------
-    X : table or array-like
-        The predictors: yes/no columns, genotypes (AA/AG/GG or 0/1/2) and categories. An array's
-        columns are called x1, x2, …
-    y : str or array-like
-        The outcome: the name of a column of `X`, or its values. Given a name, the other
-        columns are the predictors, but for identifiers; one that gives the outcome away is refused.
-    family : {"classification", "linear", "logistic"}, default "classification"
-        The model. In classification a single tree is itself the prediction.
-    weights : str or array-like, optional
-        Case weights: the name of a column of `X`, or their values.
     permutations : int, default 99
         The number of permutations.
-    n_trees : int, default 1
-        The maximum number of trees.
-    max_leaves : int, default 8
-        The maximum number of leaves, in all trees together.
-    penalty : float, default 0
-        The cost of each leaf. For a logistic model, 2 resembles AIC.
-    iterations : int, optional
-        The number of models that each restart scores. By default it suits the problem.
-    restarts : int, optional
-        The number of independent searches. By default they go on until enough agree.
-    seed : int or None, default 0
-        The seed of all random choices. None draws one, which the result records.
-    covariates : str, sequence of str, table or array-like, optional
-        Terms that enter a linear or logistic model beside the trees: names in `X`, or values.
-    operators : {"both", "and", "or"}, default "both"
-        The operators that trees may use. Leaves can always be negated.
-    min_mass : int, default 0
-        A tree must be true in at least this many rows, and false in as many.
-    temperature : (float, float), optional
-        The first and last annealing temperatures, in score units. By default a short run sets them.
-    event : str, number or bool, optional
-        The value of a binary `y` that marks the event, unless it is 0/1, TRUE/FALSE or yes/no.
-    n_jobs : int, default -1
-        The number of threads, or -1 for all cores. It does not change the result.
-    backend : {"python", "r"}, optional
-        Where to compute. By default, the backend that `use_backend` or PYBRIDGE_BACKEND sets, or
-        else Python. R searches with LogicReg.
 
     Returns
     -------
@@ -356,20 +253,14 @@ def logic_test(
     >>> logic_test(x, x[:, 0] & x[:, 1], max_leaves=2).p_value
     0.01
     """
-    search = iterations, restarts, temperature, seed
-    settings = check_settings(family, n_trees, max_leaves, penalty, operators, min_mass, *search)
-    problem = prepare(
-        X, y, weights, covariates, event, settings, missing_codes, levels, accept, backend=backend
-    )
+    problem = prepare(**locals())
     refuse_repeated_patients(problem.frame, problem.kept)
-    n = problem.rows.used
+    n, settings = problem.rows.used, problem.settings
     whole_number("permutations", permutations, most=min(MAX_RESAMPLED_ROWS // n, 100_000))
-    check_backend(backend, problem.sample, settings, n)
     # The first order is the true one, so that the same search gives the observed score.
     orders = np.tile(np.arange(n, dtype=np.int32), (permutations + 1, 1))
     np.random.default_rng(settings.seed).permuted(orders[1:], axis=1, out=orders[1:])
-    arguments = kernel.arguments(problem.sample, settings, n_jobs)
-    output = kernel.PERMUTE(backend, orders=orders.T, **arguments)
+    output = problem.search(kernel.PERMUTE, n, orders=orders.T)
     return LogicTest(
         provenance=output.provenance,
         rows=problem.rows,
@@ -383,20 +274,17 @@ def logic_test(
     )
 
 
-def _best_fit(
-    problem: Prepared, settings: Settings, n_jobs: int, backend: Backend | None
-) -> LogicFit:
-    check_backend(backend, problem.sample, settings, problem.rows.used)
-    output = kernel.SEARCH(backend, **kernel.arguments(problem.sample, settings, n_jobs))
-    return _present(output, kernel.trees_of(output), problem, settings, searched=True)
+def _best_fit(problem: Prepared) -> LogicFit:
+    output = problem.search(kernel.SEARCH, problem.rows.used)
+    return _present(output, kernel.trees_of(output), problem, searched=True)
 
 
-def _given_trees(expressions: Sequence[str], problem: Prepared, settings: Settings) -> list[Tree]:
+def _given_trees(expressions: Sequence[str], problem: Prepared) -> list[Tree]:
     texts = [expressions] if isinstance(expressions, str) else list(expressions)
     names, codings = problem.columns.predictors, problem.columns.codings
     trees = [parse_tree(part, names, codings) for text in texts for part in split_model(str(text))]
     sample = problem.sample
-    if settings.family == "classification":
+    if problem.settings.family == "classification":
         if len(trees) != 1:
             raise InputError(f"Classification has one tree, not {len(trees)} expressions.")
         return trees
@@ -418,10 +306,8 @@ def _rare_terms(problem: Prepared, trees: list[Tree]) -> tuple[bool, ...]:
     return tuple(rare.tolist())
 
 
-def _present(
-    output: Output, trees: list[Tree], problem: Prepared, settings: Settings, searched: bool
-) -> LogicFit:
-    sample = problem.sample
+def _present(output: Output, trees: list[Tree], problem: Prepared, searched: bool) -> LogicFit:
+    sample, settings = problem.sample, problem.settings
     # Leaves that simplification removed incur no penalty.
     removed = output.number("leaves") - sum(tree.n_leaves for tree in trees)
     score = output.number("score") - removed * settings.leaf_cost(len(sample.y))

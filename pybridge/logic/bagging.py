@@ -14,17 +14,12 @@ from pybridge.core.types import Backend, Data, Integers, Level, Variable
 from pybridge.logic import kernel
 from pybridge.logic.api import MAX_RESAMPLED_ROWS
 from pybridge.logic.implicants import prime_implicants
-from pybridge.logic.logicreg import check_backend
-from pybridge.logic.prepare import Prepared, check_settings, names_rare_level, prepare
+from pybridge.logic.parameters import describes_search
+from pybridge.logic.prepare import Prepared, names_rare_level, prepare
 from pybridge.logic.problem import LogicFamily, Operators
 from pybridge.logic.resampling_results import LogicImportance
 from pybridge.logic.tree import Tree
-from pybridge.model.cohort_checks.declarations import (
-    Accept,
-    Levels,
-    MissingCodes,
-    describes_declarations,
-)
+from pybridge.model.cohort_checks.declarations import Accept, Levels, MissingCodes
 from pybridge.sample.patients import refuse_repeated_patients
 
 # The number of prime implicants can grow exponentially with the leaves.
@@ -32,7 +27,7 @@ MAX_BAGGED_LEAVES = 20
 
 
 @public_method
-@describes_declarations
+@describes_search
 def logic_importance(
     X: Data | ArrayLike,
     y: Variable,
@@ -64,45 +59,10 @@ def logic_importance(
 
     Parameters
     ----------
-    X : table or array-like
-        The predictors: yes/no columns, genotypes (AA/AG/GG or 0/1/2) and categories. An array's
-        columns are called x1, x2, …
-    y : str or array-like
-        The outcome: the name of a column of `X`, or its values. Given a name, the other
-        columns are the predictors, but for identifiers; one that gives the outcome away is refused.
-    family : {"classification", "linear", "logistic"}, default "classification"
-        The model. In classification a single tree is itself the prediction.
-    weights : str or array-like, optional
-        Case weights: the name of a column of `X`, or their values.
     bootstraps : int, default 100
         The number of bootstrap samples.
-    n_trees : int, default 1
-        The maximum number of trees.
     max_leaves : int, default 8
         The maximum number of leaves, in all trees together: 20 at most.
-    penalty : float, default 0
-        The cost of each leaf. For a logistic model, 2 resembles AIC.
-    iterations : int, optional
-        The number of models that each restart scores. By default it suits the problem.
-    restarts : int, optional
-        The number of independent searches. By default they go on until enough agree.
-    seed : int or None, default 0
-        The seed of all random choices. None draws one, which the result records.
-    covariates : str, sequence of str, table or array-like, optional
-        Terms that enter a linear or logistic model beside the trees: names in `X`, or values.
-    operators : {"both", "and", "or"}, default "both"
-        The operators that trees may use. Leaves can always be negated.
-    min_mass : int, default 0
-        A tree must be true in at least this many rows, and false in as many.
-    temperature : (float, float), optional
-        The first and last annealing temperatures, in score units. By default a short run sets them.
-    event : str, number or bool, optional
-        The value of a binary `y` that marks the event, unless it is 0/1, TRUE/FALSE or yes/no.
-    n_jobs : int, default -1
-        The number of threads, or -1 for all cores. It does not change the result.
-    backend : {"python", "r"}, optional
-        Where to compute. By default, the backend that `use_backend` or PYBRIDGE_BACKEND sets, or
-        else Python. R searches with LogicReg.
 
     Returns
     -------
@@ -121,23 +81,18 @@ def logic_importance(
     >>> logic_importance(x, (x[:, 0] > 0) & (x[:, 3] == 2), bootstraps=10).table.index[0]
     'x1_dominant & x4_recessive'
     """
-    search = iterations, restarts, temperature, seed
     whole_number("max_leaves", max_leaves, most=MAX_BAGGED_LEAVES)
-    settings = check_settings(family, n_trees, max_leaves, penalty, operators, min_mass, *search)
-    problem = prepare(
-        X, y, weights, covariates, event, settings, missing_codes, levels, accept, backend=backend
-    )
+    problem = prepare(**locals())
     refuse_repeated_patients(problem.frame, problem.kept)
-    sample, n = problem.sample, problem.rows.used
+    sample, settings, n = problem.sample, problem.settings, problem.rows.used
     whole_number("bootstraps", bootstraps, most=min(MAX_RESAMPLED_ROWS // n, 10_000))
-    check_backend(backend, sample, settings, n)
     # Each class is resampled apart, so that every sample has both. Rows of no weight stay as many.
     strata = np.where(sample.weights > 0, sample.y if family != "linear" else 0, -1)
     rng = np.random.default_rng(settings.seed)
     groups = [np.flatnonzero(strata == value).astype(np.int32) for value in np.unique(strata)]
     draws = np.concatenate([rng.choice(rows, (len(rows), bootstraps)) for rows in groups])
 
-    bag = kernel.BAG(backend, draws=draws, **kernel.arguments(sample, settings, n_jobs))
+    bag = problem.search(kernel.BAG, n, draws=draws)
     primes, members = _interactions(bag, problem)
     given = vars(sample) | {"family": family, "draws": draws, "members": members}
     given["primes"] = kernel.as_tokens(primes)

@@ -9,14 +9,13 @@ from pybridge.core.errors import EstimationError, InputError
 from pybridge.core.tables import vectors
 from pybridge.core.types import Integers
 from pybridge.logic.prepare import Prepared, require_estimable, row_labels
-from pybridge.logic.problem import Settings
 from pybridge.sample.folds import draw_folds, labelled_folds
 from pybridge.sample.patients import refuse_repeated_patients
 
 
-def read_folds(folds: Any, X: Any, problem: Prepared, settings: Settings) -> Integers:
+def read_folds(folds: Any, X: Any, problem: Prepared) -> Integers:
     """The fold of each complete row. The model must be estimable without any one fold."""
-    y = problem.sample.y
+    y, settings = problem.sample.y, problem.settings
     if np.ndim(folds) == 0:
         refuse_repeated_patients(problem.frame, problem.kept)
         strata = None if settings.family == "linear" else y

@@ -4,15 +4,14 @@ They take the fields of `Arrays` and `Settings` as keywords, unchecked. Only x a
 """
 
 from collections.abc import Iterable
-from dataclasses import asdict, replace
+from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pybridge.bridge.twin import Output, Twin
-from pybridge.core.options import job_count
-from pybridge.core.progress import progress_bar
 from pybridge.core.types import Floats, Integers
 from pybridge.logic.fit import Fit, design, fit_trees, fit_without_trees, loss
 from pybridge.logic.importance import importances
@@ -20,10 +19,6 @@ from pybridge.logic.problem import Arrays, Settings
 from pybridge.logic.simplify import simplify
 from pybridge.logic.threads import in_threads
 from pybridge.logic.tree import Tree
-
-
-def arguments(sample: Arrays, settings: Settings, n_jobs: int) -> dict[str, Any]:
-    return vars(sample) | asdict(settings) | {"n_jobs": job_count(n_jobs)}
 
 
 def as_tokens(trees: Iterable[Tree]) -> list[Integers]:
@@ -78,62 +73,53 @@ def _search(**problem: Any) -> dict[str, Any]:
     return _values(fit, sample, settings) | {"iterations": iterations}
 
 
-def _effort(settings: Settings) -> float:
+def _resampled_search(sample: Arrays, settings: Settings) -> Fit:
     """Resampling makes about a hundred searches, so automatic ones are shorter."""
-    return 1.0 if settings.iterations else 0.1
+    from pybridge.logic.search import search
+
+    return search(sample, settings, 1, 1.0 if settings.iterations else 0.1)[0]
 
 
 def _cross_validate(folds: Integers, sizes: Integers, **problem: Any) -> dict[str, Any]:
     """For each fold and size (trees, leaves): the training score and the summed held-out loss."""
-    from pybridge.logic.search import search
-
     sample, settings, n_jobs = _problem(**problem)
 
-    def one_fold(fold: int) -> list[tuple[float, float]]:
+    def scores_of(job: tuple[int, list[int]]) -> tuple[float, float]:
+        fold, (n_trees, leaves) = job
         train, test = sample.take(folds != fold), sample.take(folds == fold)
-        # Under separation one held-out row would have an unbounded deviance.
-        bound = np.log(2 * len(train.y)) if settings.family == "logistic" else np.inf
-        scores = []
-        for n_trees, leaves in sizes.tolist():
-            size = replace(settings, n_trees=n_trees, max_leaves=leaves)
-            fit = search(train, size, 1, _effort(size))[0]
-            eta = design(test, fit.trees) @ fit.coefficients
-            eta = eta.clip(-bound, bound) if fit.separated else eta
-            scores.append((fit.score, float(test.weights @ loss(settings.family, test.y, eta))))
-            advance(1)
-        return scores
+        fit = _resampled_search(train, replace(settings, n_trees=n_trees, max_leaves=leaves))
+        eta = design(test, fit.trees) @ fit.coefficients
+        if fit.separated:  # One held-out row would otherwise have an unbounded deviance.
+            eta = eta.clip(-np.log(2 * len(train.y)), np.log(2 * len(train.y)))
+        return fit.score, float(test.weights @ loss(settings.family, test.y, eta))
 
-    with progress_bar((folds.max() + 1) * len(sizes), "Cross-validating") as advance:
-        scores = np.array(in_threads(one_fold, range(folds.max() + 1), n_jobs))
+    jobs = list(product(range(folds.max() + 1), sizes.tolist()))
+    scores = np.reshape(
+        in_threads(scores_of, jobs, n_jobs, "Cross-validating"), (-1, len(sizes), 2)
+    )
     return {"training": scores[:, :, 0], "held_out": scores[:, :, 1]}
 
 
 def _permute(orders: Integers, **problem: Any) -> dict[str, Any]:
     """The best score with the rows of x in each order, a column of `orders`."""
-    from pybridge.logic.search import search
-
     sample, settings, n_jobs = _problem(**problem)
 
     def best_score(order: Integers) -> float:
-        return search(replace(sample, x=sample.x[order]), settings, 1, _effort(settings))[0].score
+        return _resampled_search(replace(sample, x=sample.x[order]), settings).score
 
-    with progress_bar(orders.shape[1], "Permuting") as advance:
-        scores = in_threads(best_score, orders.T, n_jobs, lambda: advance(1))
+    scores = in_threads(best_score, orders.T, n_jobs, "Permuting")
     return {"scores": scores, "null_score": fit_without_trees(sample, settings).score}
 
 
 def _bag(draws: Integers, **problem: Any) -> dict[str, Any]:
     """The best model for each bootstrap sample, a column of `draws`. All their trees are in one
     list, each with its coefficient and the number of its sample."""
-    from pybridge.logic.search import search
-
     sample, settings, n_jobs = _problem(**problem)
 
     def best_fit(rows: Integers) -> Fit:
-        return search(sample.take(rows), settings, 1, _effort(settings))[0]
+        return _resampled_search(sample.take(rows), settings)
 
-    with progress_bar(draws.shape[1], "Bagging") as advance:
-        fits = in_threads(best_fit, draws.T, n_jobs, lambda: advance(1))
+    fits = in_threads(best_fit, draws.T, n_jobs, "Bagging")
     return {
         "trees": as_tokens(tree for fit in fits for tree in fit.trees),
         "slopes": [b for fit in fits for b in fit.coefficients[1 + sample.covariates.shape[1] :]],

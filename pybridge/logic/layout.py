@@ -11,138 +11,165 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pybridge.core.types import Floats, Integers
-from pybridge.logic.problem import FAMILIES, Arrays, Settings
+from pybridge.logic import scoring
+from pybridge.logic.compiled import State, address_of
+from pybridge.logic.lanes import LANES, TRIPLES
+from pybridge.logic.problem import Arrays, Settings
 from pybridge.logic.tree import AND, OR
 
-Words = NDArray[np.uint64]
-
-CLASSIFICATION, LINEAR, LOGISTIC = range(3)
-# The quantities that are summed. Linear models have a further one for each covariate.
-COUNT, COST, RESPONSE, WEIGHT, EVENTS, NONEVENTS = 0, 1, 1, 2, 1, 2
-# Beyond this many cells, one pass over the rows costs less than a bit count for each cell.
-MASKED_CELLS = 32
 _CHUNK = 64 * 128
 
 
 class Packed(NamedTuple):
-    """One problem, which all restarts share."""
+    """One problem, which all restarts share. `state` points into `arrays`."""
 
-    family: int
-    bits: Words  # A row per predictor, then a row that marks the places in use.
-    by_row: Floats  # Quantity × place.
-    by_word: Floats  # Quantity × word: the value that a word's rows share, if `is_shared`.
-    is_shared: NDArray[np.bool_]
-    span: Integers  # Quantity × 2: the words outside which it is zero.
-    pattern: Integers  # For logistic models, each place's row of `patterns`; -1 if unused.
-    patterns: Floats  # The distinct rows of the intercept and the covariates.
-    n_rows: int
-    weight: float  # Of all rows.
-    baseline: float  # With no tree: weight misclassified, or residual sum of squares.
-    leaf_cost: float
-    max_leaves: int
-    min_mass: int
-    only_operator: int  # AND, OR, or 0 for both.
+    state: State
+    arrays: dict[str, NDArray[Any]]
+    scratch: dict[str, int]  # Where each of a restart's own arrays starts, and their "end".
 
 
-class Scratch(NamedTuple):
-    """What one restart knows about the trees that it is not changing, and its work arrays."""
-
-    masks: Words
-    terms: Integers  # Sum × 2: its mask and its quantity.
-    sums: Floats  # Rows as named in scoring.py.
-    cell: Integers
-    split: Integers
-    design: Floats
-    matrix: Floats
-    vectors: Floats
+def covariate_patterns(sample: Arrays) -> tuple[Floats, Integers]:
+    """The distinct rows of the intercept and the covariates, and each row's number among them."""
+    basis = sample.basis()
+    if basis.shape[1] == 1:
+        return basis[:1], np.zeros(len(basis), dtype=np.int64)
+    _, first, pattern = np.unique(sample.covariates, True, True, axis=0)
+    return basis[first], pattern.ravel()
 
 
 def pack(sample: Arrays, settings: Settings) -> Packed:
-    family = FAMILIES.index(settings.family)
-    x, y, weights = sample.x, sample.y, sample.weights
-    basis = sample.basis() if family != CLASSIFICATION else np.ones((len(y), 1))
-    if family == CLASSIFICATION:
-        quantities, baseline = [weights * (1 - 2 * y)], float(weights @ y)
-    elif family == LINEAR:
+    """A term is a row of `terms`: where its mask and its quantity start, the first word and the
+    last in which it can be other than 0, and whether the rows of each word share one value."""
+    y, weights, n_trees = sample.y, sample.weights, settings.n_trees
+    signed, pattern = weights * (1 - 2 * y), np.zeros(len(y), dtype=np.int64)
+    design, n_masks, baseline = np.empty(0), n_trees, 0.0
+    if settings.family == "classification":
+        functions = scoring.fix_classification, scoring.score_classification
+        quantities, baseline, n_coefficients = [signed], weights @ y, 0
+    elif settings.family == "linear":
+        functions, basis = (scoring.fix_linear, scoring.score_linear), sample.basis()
         residual = y - basis @ (basis.T @ (weights * y)) / weights.sum()
         quantities = [weights * residual, weights, *(weights * basis.T[1:])]
-        baseline = float(weights @ residual**2)
+        baseline, n_coefficients = weights @ residual**2, basis.shape[1] + n_trees - 1
     else:
-        quantities, baseline = [weights * y, weights * (1 - y)], 0.0
+        patterns, pattern = covariate_patterns(sample)
+        # A row for each half of each cell: the covariates, the other trees, and the changing one.
+        values = np.roll(np.arange(2**n_trees)[:, None] >> np.arange(n_trees) & 1, -1, axis=1)
+        design = np.hstack([patterns.repeat(len(values), 0), np.tile(values, (len(patterns), 1))])
+        score = scoring.score_lone_tree if len(design) == 2 else scoring.score_logistic
+        functions, quantities = (scoring.fix_logistic, score), [weights * y, weights * (1 - y)]
+        n_coefficients, n_masks = design.shape[1] - 1, n_trees + len(values) // 2
 
-    rows = _places(weights if family == LINEAR else weights * (1 - 2 * y))
-    used = rows >= 0
-    by_row = np.where(used, np.array([np.ones(len(y)), *quantities]).take(rows, axis=1), 0.0)
+    rows = _places(pattern, weights if settings.family == "linear" else signed)
+    used, n_words = (rows >= 0).reshape(-1, 64), len(rows) // 64
+    by_row = np.where(rows >= 0, np.array([np.ones(len(y)), *quantities]).take(rows, axis=1), 0.0)
     words = by_row.reshape(len(by_row), -1, 64)
-    is_shared = ((words == words[:, :, :1]) | ~used.reshape(-1, 64)).all(axis=(1, 2))
-    nonzero = np.count_nonzero(words, axis=2) > 0
-    span = np.column_stack([nonzero.argmax(1), nonzero.shape[1] - nonzero[:, ::-1].argmax(1)])
+    is_shared = ((words == words[:, :, :1]) | ~used).all(axis=(1, 2))
+    # The words in which each quantity is not 0, for each pattern.
+    first, last = np.full((2, len(words), pattern.max() + 1), [[[n_words]], [[0]]])
+    quantity, word = np.nonzero(words.any(axis=2))
+    np.minimum.at(first, (quantity, pattern[rows[64 * word]]), word)
+    np.maximum.at(last, (quantity, pattern[rows[64 * word]]), word + 1)
+    first[0], last[0] = 0, last[0].max()
+    if settings.family == "logistic":
+        cells = np.indices((first.shape[1], n_masks - n_trees, 2)).reshape(3, -1)
+        group, mask, quantity = np.insert(cells + np.array([[0], [n_trees], [1]]), 0, 0, axis=1)
+    else:
+        quantity = np.append(np.arange(len(words)), np.full(n_trees - 1, scoring.WEIGHT))
+        group, mask = 0, np.append(np.zeros(len(words), dtype=int), np.arange(1, n_trees))
+    n_blocks, spans = n_words // LANES, (first[quantity, group], last[quantity, group])
+    terms = np.column_stack([mask * n_blocks, quantity * n_words, *spans, is_shared[quantity]])
 
-    patterns, pattern = basis[:1].copy(), np.zeros(len(y), dtype=np.int64)
-    if family == LOGISTIC and basis.shape[1] > 1:
-        _, first, pattern = np.unique(
-            sample.covariates, axis=0, return_index=True, return_inverse=True
-        )
-        patterns = basis[first]
-    return Packed(
-        family=family,
-        bits=_bits(x, rows),
-        by_row=by_row,
-        by_word=np.ascontiguousarray(words[:, :, 0]),
-        is_shared=is_shared,
-        span=span,
-        pattern=np.where(used, pattern.ravel()[rows], -1),
-        patterns=np.ascontiguousarray(patterns),
+    n_columns, bits = sample.x.shape[1], _bits(sample.x, rows)
+    arrays = {
+        "bits": bits,
+        "across": bits[np.arange(n_columns + LANES) % n_columns].T,
+        "by_row": by_row,
+        "by_word": np.append(words[:, :, 0], np.zeros(LANES)),
+        "subsets": np.empty(0) if is_shared.all() else _subset_sums(words),
+        "terms": terms,
+        "design": design,
+    }
+    arrays = {name: _aligned(array) for name, array in arrays.items()}
+    state = State(
+        **{name: array.ctypes.data for name, array in arrays.items()},
         n_rows=len(y),
-        weight=float(weights.sum()),
+        n_columns=n_columns,
+        n_blocks=n_blocks,
+        first_term=not settings.min_mass,
+        n_terms=len(terms),
+        n_coefficients=n_coefficients,
+        weight=weights.sum(),
         baseline=baseline,
-        leaf_cost=settings.leaf_cost(len(y)),
+        n_trees=n_trees,
         max_leaves=settings.max_leaves,
+        leaf_cost=settings.leaf_cost(len(y)),
         min_mass=settings.min_mass,
         only_operator={"both": 0, "and": AND, "or": OR}[settings.operators],
+        fix=address_of(functions[0]),
+        score=address_of(functions[1]),
     )
+    sizes = {
+        "masks": (n_masks + settings.max_leaves) * n_words,  # A tree is evaluated in its mask.
+        "open_rows": n_words,
+        "stack": (settings.max_leaves + 1) * n_words,
+        **dict.fromkeys(["trees", "best", "saved"], 2 * settings.max_leaves * n_trees),
+        "trial": 4 * settings.max_leaves,
+        **dict.fromkeys(["to_residual", "everywhere", "sure", "decided"], len(terms)),
+        **dict.fromkeys(["part", "sums"], LANES * len(terms)),
+        "factor": n_coefficients**2,
+        "scores": LANES,
+        "work": LANES * (n_coefficients + 2) ** 2,
+    }
+    starts = np.cumsum([0, *(-(-size // LANES) * LANES for size in sizes.values())]).tolist()
+    return Packed(state, arrays, dict(zip([*sizes, "end"], starts, strict=True)))
 
 
-def _places(key: Floats) -> Integers:
-    """The row at each place, or -1. Groups are padded to whole words unless that costs too much."""
-    order = np.argsort(key, kind="stable")
-    starts = np.flatnonzero(np.diff(key[order], prepend=-np.inf))
-    if len(starts) > 4 + len(key) // 16:
-        starts = starts[:1]
+def start_restart(data: Packed, seed: int, stop: Integers) -> tuple[State, Integers]:
+    """A restart's state, and its best trees. That array also keeps the scratch space alive."""
+    state, (*starts, (_, end)) = State.from_buffer_copy(data.state), data.scratch.items()
+    space = _aligned(np.zeros(end, dtype=np.int64))
+    address, all_rows = space.ctypes.data, data.arrays["bits"][-1]
+    for name, start in starts:
+        setattr(state, name, address + 8 * start)
+    space[: len(all_rows)] = all_rows
+    state.random, state.stop = seed, stop.ctypes.data
+    best = space[data.scratch["best"] :][: 2 * state.max_leaves * state.n_trees]
+    return state, best.reshape(state.n_trees, -1)
+
+
+def _aligned(values: NDArray[Any]) -> NDArray[Any]:
+    """A copy, at an address from which vectors can be read."""
+    space = np.empty(values.size + LANES, dtype=values.dtype)
+    moved = space[-(space.ctypes.data // 8) % LANES :][: values.size].reshape(values.shape)
+    moved[...] = values
+    return moved
+
+
+def _places(pattern: Integers, key: Floats) -> Integers:
+    """The row at each place, or -1. Each pattern starts on a new word, and so does each key within
+    it, unless that costs too much."""
+    order = np.lexsort((key, pattern))
+    is_new = np.diff(pattern[order], prepend=-1) != 0
+    starts = np.flatnonzero(is_new | (np.diff(key[order], prepend=0) != 0))
+    if len(starts) > 4 * is_new.sum() + len(key) // 16:
+        starts = np.flatnonzero(is_new)
     sizes = np.diff(starts, append=len(key))
     padded = -(-sizes // 64) * 64
-    rows = np.full(padded.sum(), -1)
+    rows = np.full(-(-padded.sum() // (64 * LANES)) * 64 * LANES, -1)
     rows[np.arange(len(key)) + np.repeat(padded.cumsum() - padded - starts, sizes)] = order
     return rows
 
 
-def _bits(x: NDArray[Any], rows: Integers) -> Words:
+def _subset_sums(words: Floats) -> Floats:
+    triples = np.pad(words, [(0, 0), (0, 0), (0, 3 * TRIPLES - 64)]).reshape(-1, 3)
+    return triples @ (np.arange(8) >> np.arange(3)[:, None] & 1).astype(float)
+
+
+def _bits(x: NDArray[Any], rows: Integers) -> Integers:
     packed = np.empty((x.shape[1] + 1, len(rows) // 8), dtype=np.uint8)
     for start in range(0, len(rows), _CHUNK):
         block = np.ascontiguousarray(x[rows[start : start + _CHUNK]].T, dtype=bool)
         packed[:-1, start // 8 : (start + _CHUNK) // 8] = np.packbits(block, 1, "little")
     packed[-1] = np.packbits(rows >= 0, bitorder="little")
-    return packed.view(np.uint64)
-
-
-def count_cells(data: Packed, n_trees: int) -> int:
-    """The most cells into which the covariates and all trees but one can divide the rows."""
-    if data.family != LOGISTIC:
-        return 1
-    return min(len(data.patterns) * 2 ** (n_trees - 1), data.n_rows)
-
-
-def scratch_for(data: Packed, n_trees: int) -> Scratch:
-    cells, n_words = count_cells(data, n_trees), data.bits.shape[1]
-    n_sums = len(data.by_row) + n_trees + 2 * cells
-    n_coefficients = data.patterns.shape[1] + n_trees
-    return Scratch(
-        masks=np.zeros((1 + max(n_trees, min(cells, MASKED_CELLS)), n_words), dtype=np.uint64),
-        terms=np.zeros((n_sums, 2), dtype=np.int64),
-        sums=np.zeros((5, n_sums)),
-        cell=np.zeros(len(data.pattern) if data.family == LOGISTIC else 0, dtype=np.int64),
-        split=np.zeros(2 * cells, dtype=np.int64),
-        design=np.zeros((cells, n_coefficients)),
-        matrix=np.zeros((n_coefficients, n_coefficients)),
-        vectors=np.zeros((3, n_coefficients)),
-    )
+    return packed.view(np.int64)

@@ -1,7 +1,7 @@
 """Checking a logic regression's data and arguments, and turning them into arrays."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from numbers import Real
 from typing import Any, get_args
@@ -9,13 +9,15 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
+from pybridge.bridge.twin import Output, Twin
 from pybridge.core import tables as data
 from pybridge.core.disclosure import is_small
 from pybridge.core.errors import EstimationError, InputError, listing
-from pybridge.core.options import one_of, resolve_seed, whole_number
+from pybridge.core.options import job_count, one_of, resolve_seed, whole_number
 from pybridge.core.rows import Rows
 from pybridge.core.types import Backend
 from pybridge.logic.coding import Coding
+from pybridge.logic.logicreg import check_backend
 from pybridge.logic.predictors import as_table, describe, has_names, learn_predictors
 from pybridge.logic.problem import FAMILIES, Arrays, Operators, Settings
 from pybridge.logic.tree import MAX_LEAVES, Tree
@@ -65,11 +67,18 @@ class Prepared:
     kept: Keep  # An index of the complete rows among those given.
     frame: pd.DataFrame
     notes: tuple[str, ...]
+    settings: Settings
+    n_jobs: int
+    backend: Backend | None
+
+    def search(self, twin: Twin, fewest_rows: int, **more: Any) -> Output:
+        """Run one of the kernel's searches, whose smallest sample has `fewest_rows`."""
+        check_backend(self.backend, self.sample, self.settings, fewest_rows)
+        given = vars(self.sample) | asdict(self.settings) | {"n_jobs": job_count(self.n_jobs)}
+        return twin(self.backend, **more, **given)
 
 
-def check_settings(*values: Any) -> Settings:
-    """Settings from users' arguments, in the order of its fields."""
-    given = Settings(*values)
+def _checked(given: Settings) -> Settings:
     family = one_of("family", given.family, FAMILIES)
     n_trees = whole_number("n_trees", given.n_trees, most=MAX_TREES)
     if family == "classification" and n_trees > 1:
@@ -114,14 +123,18 @@ def prepare(
     weights: Any,
     covariates: Any,
     event: Any,
-    settings: Settings,
-    missing_codes: MissingCodes | None = None,
-    levels: Levels | None = None,
-    accept: Accept = False,
-    is_searched: bool = True,
-    backend: Backend | None = "python",
+    missing_codes: MissingCodes | None,
+    levels: Levels | None,
+    accept: Accept,
+    n_jobs: int,
+    backend: Backend | None,
+    **others: Any,
 ) -> Prepared:
-    """Columns of X that `y`, `weights` or `covariates` name are not predictors."""
+    """Check all the arguments of one of the public functions, but for those that it alone has.
+
+    Columns of X that `y`, `weights` or `covariates` name are not predictors.
+    """
+    settings = _checked(Settings(*(others[field.name] for field in fields(Settings))))
     frame = declare(as_table(X, "X", "x"), missing_codes, levels, accept)
     is_cohort = isinstance(y, str) or (isinstance(y, pd.Series) and _is_column(y, frame))
     outcome = data.name_of(y, "y")
@@ -160,7 +173,7 @@ def prepare(
     table = check_cohort(source, design=design) if source is frame else Table(source)
     terms = term_columns(design, table, backend)
     codings, coded = learn_predictors(frame, predictors)
-    if is_cohort and is_searched and settings.family != "linear":
+    if is_cohort and others.get("expressions") is None and settings.family != "linear":
         refuse_giveaways(frame, predictors, y.values)
     # Rows of zero weight stay in, because LogicReg counts them in min_mass and the linear score.
     used = make_sample(terms.items(), y, required=[("weights", weights), *coded.missing.items()])
@@ -174,7 +187,9 @@ def prepare(
         )
     notes = [f"Left out as identifiers: {listing(identifiers)}."] if identifiers else []
     notes += describe(codings, coded, used.keep)
-    return Prepared(sample, columns, used.rows, used.keep, frame, tuple(notes))
+    return Prepared(
+        sample, columns, used.rows, used.keep, frame, tuple(notes), settings, n_jobs, backend
+    )
 
 
 def names_rare_level(tree: Tree, problem: Prepared) -> bool:

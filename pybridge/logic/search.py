@@ -5,39 +5,47 @@ from dataclasses import replace
 import numpy as np
 
 from pybridge.logic.fit import Fit, design, fit_trees, fit_without_trees, independent
-from pybridge.logic.layout import count_cells, pack
+from pybridge.logic.layout import covariate_patterns
 from pybridge.logic.problem import Arrays, Settings
-from pybridge.logic.restarts import affordable_effort, best_trees, cost
+from pybridge.logic.restarts import MAX_WORK, Restarts
 from pybridge.logic.tree import Tree
 from pybridge.stats.link import expit
 
-# With more cells than this, a logistic fit for every move would leave too few moves.
-EXACT_CELLS = 8
+# With more cells than EXACT_CELLS, a logistic fit for every move would leave too few moves, and
+# with more than MAX_CELLS next to none.
+EXACT_CELLS, MAX_CELLS = 8, 5000
+# A small problem gets less than MAX_WORK, as more would go on near ties in which spare leaves fit
+# noise. These amounts are scaled by the rows, the predictors, the leaves and the cells.
+WORK = {"classification": 4.2e3, "linear": 18e3, "logistic": 12e3}
 
 
 def search(sample: Arrays, settings: Settings, n_jobs: int, effort: float = 1.0) -> tuple[Fit, int]:
     """The best model found, and the number of models scored on the way."""
-    best, done = fit_without_trees(sample, settings), 0
+    best, done, n_cells = fit_without_trees(sample, settings), 0, 1
     if not settings.max_leaves:
         return best, done
-    data = pack(sample, settings)
-    start: tuple[Tree, ...] = ()
-    if count_cells(data, settings.n_trees) > EXACT_CELLS:
-        for share in (0.5, 0.1, 0.1):
-            working, linear = _linearised(sample, best, settings)
-            approximate = pack(working, linear)
-            trees, count = best_trees(approximate, linear, best.trees, effort * share, n_jobs)
-            best, previous, done = _better(best, trees, sample, settings), best, done + count
-            if best is previous:
-                break
-        start = best.trees
-        # The approximation can rank near ties wrongly, so the deviance is searched too.
-        share = cost(approximate, settings.n_trees) / cost(data, settings.n_trees)
-        if not settings.iterations:
-            share = max(share, affordable_effort(data, settings.n_trees))
-        effort *= 0.3 * min(1, share)
-    trees, count = best_trees(data, settings, start, effort, n_jobs)
-    return _better(best, trees, sample, settings), done + count
+    if settings.family == "logistic":
+        n_cells = len(covariate_patterns(sample)[0]) * 2 ** (settings.n_trees - 1)
+    size = (len(sample.y) + 100) * sample.x.shape[1] ** 0.5 * max(settings.max_leaves / 8, 1) ** 2
+    size *= min(max(n_cells / EXACT_CELLS, 1), 16)
+    work = min(MAX_WORK * effort, WORK[settings.family] * size)
+    if n_cells <= EXACT_CELLS:
+        runs = Restarts(sample, settings, n_jobs)
+        runs.explore((), work, effort)
+        return _better(best, runs.best_trees(), sample, settings), runs.iterations
+    for share in (0.4, 0.3, 0.1):
+        runs = Restarts(*_linearised(sample, best, settings), n_jobs)
+        runs.explore(best.trees, work * share, effort * share)
+        best, previous = _better(best, runs.best_trees(), sample, settings), best
+        done += runs.iterations
+        if best is previous:
+            break
+    if n_cells <= MAX_CELLS:  # The approximation can rank near ties wrongly.
+        work = runs.iterations * runs.cost / share if settings.iterations else work
+        runs = Restarts(sample, settings, n_jobs)
+        runs.refine(best.trees, 0.2 * work / runs.cost)
+        best, done = _better(best, runs.best_trees(), sample, settings), done + runs.iterations
+    return best, done
 
 
 def _better(known: Fit, trees: list[Tree], sample: Arrays, settings: Settings) -> Fit:

@@ -55,13 +55,29 @@ def test_the_single_tree_measure_by_hand(backend):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_planted_interaction_ranks_first_and_noise_does_not(family):
-    planted = pb.logic_importance(COUNTS, Y, family, bootstraps=20, max_leaves=4).table
+    # Out of bag, each sample sees 1/e of the rows, which helped to choose the other samples' trees.
+    # So an interaction with k more events than non-events gains about k/e, even by chance. With
+    # 22% of events, the chance of that is under (22/78)^k at any size, and none of the 200,000
+    # conjunctions should reach k = 13, a gain of 5. The planted gain grows with the rows: a tenth
+    # of it is 2 in 600 rows, and 8 in these.
+    counts, _, y = genotypes(2400)
+    options = {"family": family, "bootstraps": 10, "max_leaves": 4}
+    planted = pb.logic_importance(counts, y, **options).table
     assert planted.index[0] == "rs1_dominant & rs2_recessive"
     unrelated = planted[~planted.index.str.contains("rs[12]_")]
-    noise = pb.logic_importance(COUNTS, Y.to_numpy()[::-1], family, bootstraps=20, max_leaves=4)
-    # Chance associations are in the out-of-bag rows too, so noise is not quite at 0.
-    for others in (unrelated, noise.table):
-        assert (others["importance"] < planted["importance"].iloc[0] / 3).all()
+    noise = pb.logic_importance(counts, y.to_numpy()[::-1], **options).table
+    for others in (unrelated, noise):
+        assert (others["importance"] < planted["importance"].iloc[0] / 10).all()
+
+
+def test_a_chance_association_gains_its_share_of_the_rows_out_of_bag():
+    y = Y.to_numpy()[::-1]
+    ranked = pb.logic_importance(COUNTS, y, bootstraps=40, max_leaves=4).table
+    holds = pb.logic_regression(COUNTS, y, expressions=ranked.index[:1]).predict(COUNTS) == 1
+    excess = y[holds].sum() - (~y[holds]).sum()
+    # The gain in one sample has an SD of under half the root of the rows in which it holds.
+    margin = 3 * np.sqrt(holds.sum()) / 2 / np.sqrt(40)
+    assert ranked["importance"].iloc[0] == pytest.approx(excess / np.e, abs=margin)
 
 
 def test_no_models_give_no_interactions(tmp_path):

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 import pybridge as pb
-from pybridge.logic.anneal import anneal, start_chain
+from pybridge.logic.anneal import anneal
 from pybridge.logic.battery import PROBLEMS, planted
+from pybridge.logic.compiled import run
 from pybridge.logic.fit import fit_trees, fit_without_trees, independent
-from pybridge.logic.layout import pack, scratch_for
+from pybridge.logic.layout import pack, start_restart
 from pybridge.logic.problem import FAMILIES, Arrays, Settings
 from pybridge.logic.tree import Tree
 from tests.logic.cases import table
@@ -77,9 +78,12 @@ def test_the_compiled_score_is_the_plain_one(family, n_trees, n_covariates, n_we
     sample = Arrays(given["X"], given["y"], weights, rng.normal(size=(333, n_covariates)))
     settings = Settings(family, n_trees)
     data = pack(sample, settings)
-    chain = start_chain(data, n_trees, 1, np.zeros(1, dtype=bool))
-    score, count = anneal(data, scratch_for(data, n_trees), chain, 1e-3, 1e-4, 1000, 1e-12)
-    trees = [Tree.from_tokens(row[1 : 1 + row[0]]) for row in chain.best if row[0]]
+    stop = np.zeros(1, dtype=np.int64)
+    state, best = start_restart(data, 1, stop)
+    state.hot, state.cold, state.iterations, state.tie = 1e-3, 1e-4, 1000, 1e-12
+    run(anneal, state)
+    score, count = state.lowest, state.done
+    trees = [Tree.from_tokens(row[1 : 1 + row[0]]) for row in best if row[0]]
     trees = independent(sample, trees)
     assert trees
     assert score == pytest.approx(fit_trees(sample, trees, settings).score, rel=1e-8)
