@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from pybridge.logic.compiled import State, at, call, copy, helper
+from pybridge.logic.compiled import State, at, call, copy, keep_small
 from pybridge.logic.lanes import LANES, as_bits, fill, first_bit, lane, numbered, where
-from pybridge.logic.moves import cut, grow, pick_leaf, propose, split, uniform
+from pybridge.logic.moves import cut, grow, pick_leaf, split, uniform
 from pybridge.logic.scoring import COUNT
 from pybridge.logic.sums import evaluate, sum_candidates, sum_rows
 from pybridge.logic.tree import AND, OR
@@ -25,6 +25,7 @@ def anneal(s: State) -> None:
 
     Each leaf costs `s.tie` more than its penalty, so that the shorter of equal models wins.
     """
+    keep_small()
     width, trial, leaf_cost = 2 * s.max_leaves, s.trial, s.leaf_cost + s.tie
     size = s.n_trees * width
     copy(s.best, s.trees, size)
@@ -52,20 +53,22 @@ def anneal(s: State) -> None:
                 sum_rows(s, at(s.masks, (1 + j) * s.n_blocks), s.sure)
                 have_mass &= s.min_mass <= s.sure[COUNT] <= s.n_rows - s.min_mass
         call(s.fix, s)
-        budget, penalised = s.max_leaves - other_leaves, math.inf
+        s.max_own_leaves, penalised = s.max_leaves - other_leaves, math.inf
         for move in range(MOVES_PER_TREE + 1):
             copy(tree, trial, tree[0] + 1)
-            s.slot, tries = 0, s.n_columns
-            if move and budget > 1 and uniform(s) < BRANCH_SHARE:
-                _grow_branch(s, budget)
+            s.slot, s.tries = 0, s.n_columns
+            if move and s.max_own_leaves > 1 and uniform(s) < BRANCH_SHARE:
+                call(s.grow_branch, s)
             elif move:
-                propose(s, trial[0] + 1 < 2 * budget)
-                tries = MAX_CANDIDATES if tries >= MAX_CANDIDATES else tries + 1
-                tries = 1 + np.int64(uniform(s) * tries)
+                call(s.propose, s)
+                choices = MAX_CANDIDATES if s.n_columns >= MAX_CANDIDATES else s.n_columns + 1
+                s.tries = 1 + np.int64(uniform(s) * choices)
             penalty = leaf_cost * (other_leaves + ((trial[0] + 1) >> 1))
             # The worst score to accept, by Metropolis's rule.
-            s.limit = penalised + s.tie / 4 - temperature * math.log(1 - uniform(s)) - penalty
-            if _score_trial(s, tries):
+            limit = penalised + s.tie / 4 - temperature * math.log(1 - uniform(s)) - penalty
+            s.limit = limit
+            call(s.score_trial, s)
+            if s.limit < limit:
                 copy(trial, tree, trial[0] + 1)
                 penalised = s.limit + penalty
                 if penalised < s.lowest - s.tie / 2 and have_mass:
@@ -78,16 +81,16 @@ def anneal(s: State) -> None:
             penalised = before
 
 
-@helper
-def _score_trial(s: State, tries: int) -> bool:
-    """Whether the trial scores below `s.limit`, which is then lowered to that score. An open leaf
-    is filled with the best of `tries` predictors and their negations."""
+def score_trial(s: State) -> None:
+    """Lower `s.limit` to the trial's score, if that is below it. An open leaf is filled with the
+    best of `s.tries` predictors and their negations."""
+    keep_small()
     evaluate(s, s.trial, s.stack)
     sum_rows(s, s.stack, s.sure)
     if s.slot:
         sum_rows(s, s.open_rows, s.decided)
-    column, start = np.int64(uniform(s) * s.n_columns), s.limit
-    tries = (tries if tries < s.n_columns else s.n_columns) if s.slot else 1
+    column = np.int64(uniform(s) * s.n_columns)
+    tries = (s.tries if s.tries < s.n_columns else s.n_columns) if s.slot else 1
     while tries > 0 and not s.stop[0]:
         left = (s.iterations - s.done + 1) >> 1
         tries = left if s.slot and left < tries else tries
@@ -111,17 +114,17 @@ def _score_trial(s: State, tries: int) -> bool:
                     s.trial[s.slot] = 2 * ((column + i) % s.n_columns) + negated
         tries -= LANES
         column += LANES if column + LANES < s.n_columns else LANES - s.n_columns
-    return s.limit < start
 
 
-@helper
-def _grow_branch(s: State, budget: int) -> None:
+def grow_branch(s: State) -> None:
     """Give the trial a branch of several leaves, the last one open.
 
     A rule such as `a & b & c` can lower the score when each part of it raises it, and then single
     moves never reach it. Its parts do correlate with the residuals, so that chooses the leaves.
     """
-    trial, size = s.trial, 2 + np.int64(uniform(s) * (budget - 1 if budget < 5 else 4))
+    keep_small()
+    trial, budget = s.trial, s.max_own_leaves
+    size = 2 + np.int64(uniform(s) * (budget - 1 if budget < 5 else 4))
     while ((trial[0] + 1) >> 1) + size > budget:
         cut(trial, pick_leaf(s, trial))
     grow(s)

@@ -1,7 +1,8 @@
 """The state of a search, and how the functions that work on it are compiled.
 
 Compiling is what a new user waits for. It is short because functions pass one pointer to the state,
-index plain pointers, and call a family's functions by address, so that only those are compiled.
+index plain pointers, and call the large ones by address: numba optimises a helper again in every
+function that calls it. So, too, only the family in use is compiled.
 numba renews its cache of a function when that function's file changes, but not when a helper's
 does: after editing a helper, delete __pycache__.
 """
@@ -52,6 +53,9 @@ class State(ctypes.Structure):
     only_operator: int  # AND, OR, or 0 for both.
     fix: int  # The addresses of the family's functions in scoring.py.
     score: int
+    propose: int  # And those of the steps of a move.
+    grow_branch: int
+    score_trial: int
     # The schedule and its outcome.
     hot: float
     cold: float
@@ -66,6 +70,8 @@ class State(ctypes.Structure):
     best: IntegerPointer
     saved: IntegerPointer
     trial: IntegerPointer  # The changed tree, and room for the moves to work in.
+    max_own_leaves: int  # Those that the other trees leave for the trial.
+    tries: int  # The number of candidates for its open leaf.
     slot: int  # The position of the trial's open leaf, or 0.
     stack: RowsPointer
     open_rows: RowsPointer
@@ -146,6 +152,17 @@ def call(_: Any, address: Any, state: Any) -> Any:
         builder.call(builder.inttoptr(args[0], kind.as_pointer()), args[1:])
 
     return types.void(address, state), lower
+
+
+@intrinsic
+def keep_small(_: Any) -> Any:
+    """Keep the calling function from being unrolled or inlined, which takes long to compile."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        for attribute in ("optsize", "noinline"):
+            builder.function.attributes.add(attribute)
+
+    return types.void(), lower
 
 
 @intrinsic

@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 
 from pybridge.core.types import Floats, Integers
 from pybridge.logic import scoring
+from pybridge.logic.anneal import grow_branch, score_trial
 from pybridge.logic.compiled import State, address_of
 from pybridge.logic.lanes import LANES, TRIPLES
+from pybridge.logic.moves import propose
 from pybridge.logic.problem import Arrays, Settings
 from pybridge.logic.tree import AND, OR
 
@@ -108,6 +110,7 @@ def pack(sample: Arrays, settings: Settings) -> Packed:
         only_operator={"both": 0, "and": AND, "or": OR}[settings.operators],
         fix=address_of(functions[0]),
         score=address_of(functions[1]),
+        **{step.__name__: address_of(step) for step in (propose, grow_branch, score_trial)},
     )
     sizes = {
         "masks": (n_masks + settings.max_leaves) * n_words,  # A tree is evaluated in its mask.

@@ -5,7 +5,7 @@ A move that needs a new leaf leaves it open, so that many predictors can be trie
 
 import numpy as np
 
-from pybridge.logic.compiled import IntegerPointer, State, at, copy, helper
+from pybridge.logic.compiled import IntegerPointer, State, at, copy, helper, keep_small
 from pybridge.logic.tree import AND, OR
 
 
@@ -52,6 +52,7 @@ def split(s: State, node: int, operator: int) -> None:
 @helper
 def grow(s: State) -> None:
     """Join an open leaf to a random node of the trial."""
+    keep_small()
     operator = s.only_operator or (AND if uniform(s) < 0.5 else OR)
     split(s, 1 + np.int64(uniform(s) * s.trial[0]), operator)
 
@@ -59,6 +60,7 @@ def grow(s: State) -> None:
 @helper
 def cut(tree: IntegerPointer, node: int) -> None:
     """Remove the branch at `node`, whose sibling takes their parent's place."""
+    keep_small()
     if node == 1:
         tree[0] = 0
         return
@@ -70,14 +72,15 @@ def cut(tree: IntegerPointer, node: int) -> None:
     tree[0] -= end - node + 1
 
 
-@helper
-def propose(s: State, can_grow: bool) -> None:
+def propose(s: State) -> None:
     """Change the trial by one random move.
 
     The moves of Ruczinski, Kooperberg and LeBlanc (2003) come first. The others escape the local
     minima that those meet once the model has its maximum number of leaves.
     """
+    keep_small()
     tree, length = s.trial, s.trial[0]
+    can_grow = length + 1 < 2 * s.max_own_leaves
     while length:
         move, node = 16 * uniform(s), 1 + np.int64(uniform(s) * length)
         # About half of the nodes are leaves, so the moves that need one kind are drawn more often.

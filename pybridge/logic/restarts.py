@@ -52,7 +52,7 @@ class Restarts:
         self.iterations = 0
         state, _scratch = start_restart(self.data, 0, _NEVER)
         self.null_score = _anneal(state, 0.0, 0.0, 0)
-        self.tie = 1e-10 * self.null_score
+        self.tie = max(1e-10 * self.null_score, 1e-300)
         # The length in which a restart can try every predictor in every place.
         self.shortest = 100 * max(state.n_columns + 1, 10) * min(max(state.max_leaves, 3), 16)
 

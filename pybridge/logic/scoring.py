@@ -8,7 +8,7 @@ adds each candidate's score to `s.scores`, which is infinite for those that are 
 import math
 from typing import Any
 
-from pybridge.logic.compiled import State, at, helper
+from pybridge.logic.compiled import State, at, helper, keep_small
 from pybridge.logic.lanes import as_bits, exp, fill, log, sqrt, where
 from pybridge.logic.sums import sum_rows
 
@@ -28,6 +28,7 @@ def score_classification(s: State) -> None:
 def fix_linear(s: State) -> None:
     """Make each other tree orthogonal to the terms before it (Gram and Schmidt). A row of
     `s.factor` has the weights of the sums that give a product with one orthonormal term."""
+    keep_small()
     size, first_tree = s.n_coefficients, s.n_coefficients + 1 - s.n_trees
     s.squares, s.df, s.to_residual[RESPONSE] = s.baseline, s.n_rows - first_tree, 1.0
     for i in range(size):
@@ -55,6 +56,7 @@ def fix_linear(s: State) -> None:
 
 
 def score_linear(s: State) -> None:
+    keep_small()
     squares, df, sums = fill(s.squares), s.df, at(s.sums, WEIGHT)
     if s.trial[0]:
         # The tree's sum of squares, and its product with the outcome, net of the other terms.
@@ -74,6 +76,7 @@ def score_linear(s: State) -> None:
 
 def fix_logistic(s: State) -> None:
     """A cell has the rows that agree on the covariates and on the other trees."""
+    keep_small()
     n = s.n_blocks
     combined = at(s.masks, s.n_trees * n)
     for block in range(n):
@@ -106,6 +109,7 @@ def _counts(s: State, half: int) -> tuple[Any, Any]:
 @helper
 def _saturated(s: State) -> Any:
     """The deviance with a risk of its own for each half of each cell."""
+    keep_small()
     total = fill(0.0)
     for half in range(s.n_terms - 1):
         events, nonevents = _counts(s, half)
@@ -121,6 +125,7 @@ def score_lone_tree(s: State) -> None:
 def score_logistic(s: State) -> None:
     """Newton's method on the cells, started from their empirical log odds. Under separation the
     deviance falls to its limit, so such trees are scored and not refused."""
+    keep_small()
     # The saturated model bounds the deviance, and rules out most candidates.
     is_open = s.scores[0] + _saturated(s) <= s.limit
     size, lowest = s.n_coefficients + 1, fill(math.inf)

@@ -8,6 +8,7 @@ from pybridge.logic.compiled import (
     at,
     copy,
     helper,
+    keep_small,
 )
 from pybridge.logic.lanes import (
     LANES,
@@ -28,6 +29,7 @@ from pybridge.logic.tree import OR
 def evaluate(s: State, tree: IntegerPointer, stack: RowsPointer) -> None:
     """Leave at the start of `stack` the rows where a tree is true whatever its open leaf is, and in
     `s.open_rows` those where that leaf decides. The rest of the stack is overwritten."""
+    keep_small()
     n, node, top, depth, open_depth = s.n_blocks, tree[0], stack, 0, -9
     while node:
         token, block = tree[node], 0
@@ -58,6 +60,7 @@ def evaluate(s: State, tree: IntegerPointer, stack: RowsPointer) -> None:
 @helper
 def sum_rows(s: State, rows: RowsPointer, into: RealPointer) -> None:
     """Each term's sum over these rows."""
+    keep_small()
     for number in range(s.first_term, s.n_terms):
         term, total, totals = at(s.terms, 5 * number), 0.0, fill(0.0)
         mask, offset, word, last = at(s.masks, term[0]), term[1], term[2], term[3]
@@ -78,6 +81,7 @@ def sum_rows(s: State, rows: RowsPointer, into: RealPointer) -> None:
 @helper
 def sum_candidates(s: State, column: int) -> None:
     """Fill `s.part`, with the predictors from `column` on as the candidates."""
+    keep_small()
     rows, across, width = s.open_rows, at(s.across, column), s.n_columns + LANES
     for number in range(s.first_term, s.n_terms):
         term, total = at(s.terms, 5 * number), fill(0.0)
