@@ -1,6 +1,7 @@
 """How a name or a label mentions one target."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from pybridge.harmonization.knowledge.concepts import Concept, tolerated
@@ -42,6 +43,13 @@ def _covers(phrase: Phrase, meaning: str) -> bool:
     return word == stem or (len(shorter) >= 4 and longer.startswith(shorter))
 
 
+@lru_cache(maxsize=20_000)
+def keys_of(reading: Reading) -> set[str]:
+    phrases = reading.phrases
+    return index_keys(m for p in phrases for m in (*p.names, *p.hints, *p.markers, f"'{p.key}"))
+
+
+@lru_cache(maxsize=20_000)
 def no_mention(reading: Reading) -> Mention:
     content = [phrase for phrase in reading.content if not phrase.aside]
     return Mention(rival=any(phrase.names for phrase in content), silent=bool(content))

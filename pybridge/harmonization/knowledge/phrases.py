@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 
 from pybridge.harmonization.knowledge.concepts import Concept, concepts, tokens
 from pybridge.harmonization.knowledge.units import spellings
@@ -33,16 +33,20 @@ class Phrase:
         return self.names or self.markers or {f"'{self.key.removesuffix('s')[:7]}"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Reading:
     phrases: tuple[Phrase, ...]
     grams: frozenset[str]
     units: tuple[str, ...]
 
-    @property
+    @cached_property
     def content(self) -> list[Phrase]:
         """The phrases that are not neutral filler words."""
         return [phrase for phrase in self.phrases if phrase.names or not phrase.neutral]
+
+    @cached_property
+    def main_words(self) -> frozenset[str]:
+        return frozenset(phrase.key for phrase in self.content if not phrase.aside)
 
 
 @lru_cache(maxsize=20_000)

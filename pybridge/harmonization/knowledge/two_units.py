@@ -21,20 +21,22 @@ Groups = tuple[float, float, float]  # The two geometric means, and their separa
 def two_groups(values: Floats, counts: Integers) -> Groups | None:
     """The best split of sorted distinct values on the log scale, if it leaves two distinct groups
     of measurements. The means have two digits, and each describes enough patients to be shown."""
-    x, weights = np.log(values[values > 0]), counts[values > 0]
-    if len(x) < 8 or weights.sum() < 0.9 * counts.sum():
+    first = values.searchsorted(0, "right")
+    if len(values) - first < 8 or (first and counts[first:].sum() < 0.9 * counts.sum()):
         return None
-    n, below, sums = weights.sum(), weights.cumsum()[:-1], (weights * x).cumsum()
-    low, high = sums[:-1] / below, (sums[-1] - sums[:-1]) / (n - below)
-    between = below / n * (1 - below / n) * (high - low) ** 2
+    x, weights = np.log(values[first:]), counts[first:].astype(float)
+    sizes, sums = weights.cumsum(), (weights * x).cumsum()
+    n, mean, below = sizes[-1], sums[-1] / sizes[-1], sizes[:-1]
+    between = (sums[:-1] - mean * below) ** 2 / (below * (n - below))
     k = int(between.argmax())
-    within = np.average((x - sums[-1] / n) ** 2, weights=weights) - between[k]
-    separation = (high[k] - low[k]) / math.sqrt(max(within, 1e-12))
+    low, high = sums[k] / below[k], (sums[-1] - sums[k]) / (n - below[k])
+    within = weights @ (x - mean) ** 2 / n - between[k]
+    separation = (high - low) / math.sqrt(max(within, 1e-12))
     # A heap on one or two values is a code or a limit of detection.
     is_group = min(below[k], n - below[k]) >= MIN_CELL_SIZE and 2 <= k < len(x) - 3
     if not is_group or separation < MIN_SEPARATION:
         return None
-    return float(f"{math.exp(low[k]):.2g}"), float(f"{math.exp(high[k]):.2g}"), round(separation, 1)
+    return float(f"{math.exp(low):.2g}"), float(f"{math.exp(high):.2g}"), round(separation, 1)
 
 
 def units_of(groups: Groups, concept: Concept) -> tuple[str, str] | None:

@@ -48,6 +48,20 @@ def default_matcher(
     Matcher
         Use its `suggest` for one cohort, and its `match` for several.
 
+    Notes
+    -----
+    Each pair of a variable and a target gets the same 37 yes/no rules: the name or label names the
+    target, hints at it, or marks a relative of it; the type, categories, unit or median fit; the
+    name, label or a word was seen among the examples; another variable fits better. The score is p
+    = 1/(1 + exp(−η)), where η sums fixed weights of the rules that hold.
+
+    A target that is neither built in nor trained, or that the rules do not find, is scored by
+    resemblance, in Python on both backends. A name is cut into pieces, each a short form of other
+    words of the description. The log odds rise with the pieces' length and rarity, fall with the
+    letters and words left over, and take in the label and the values. A pair loses log(1 + exp(c +
+    1)) if another target has the higher log odds c for that variable. Log odds within 0.25 of a
+    target's best share its score; if that is a match, the other scores are multiplied by 0.45.
+
     Examples
     --------
     >>> import pybridge as pb
@@ -107,6 +121,24 @@ def train_matcher(
     -------
     Matcher
         Its `tidy()` is the accuracy in construction, cross-validation and validation.
+
+    Notes
+    -----
+    "bagged" scores (p + v)/2, where p is the score of `default_matcher` and v the share of about 60
+    trees that are true. For each fold of cohorts, the examples and a share of the trees come from
+    the other folds, and give its cross-validated scores; the matcher keeps them all. A tree has at
+    most 8 leaves, and serves all targets. It is grown on a bootstrap sample of whole cohorts, each
+    with and without its labels, from 70% of the rules and of five thresholds on p. It minimises
+    c·(missed matches) + (false matches) + 0.9·leaves, with c log-uniform from 0.7 to 3.
+
+    "paper" has one tree per target, of at most 8 leaves, which minimises 0.9995·(missed) +
+    0.0005·(false) in 25,000 steps of annealing from temperature 0.1 to 0.0001. A blank cut-off
+    maximises sensitivity + specificity (of several, the most sensitive), anew in each fold. The
+    paper has no ranking: here variables that the tree accepts come first, then those for which most
+    rules hold.
+
+    Sensitivity, specificity, PPV and NPV count pairs of a variable and a target. Top-1 is the share
+    of the targets present in a cohort whose first candidate is a match.
 
     References
     ----------
@@ -188,6 +220,12 @@ def tune_matcher(
     TuningStudy
         The accuracy of each run. Its `plot()` shows the sweet spot.
 
+    Notes
+    -----
+    The runs cross classification or logistic, a weight of 0.0005, 0.005, 0.05 or 0.5 for
+    non-matches, tree size 5 or 10, and minimum mass 4 or 8. The sweet spot has sensitivity ≥ 0.99
+    and specificity ≥ 0.75. The paper does not print its surface, so `TuningStudy.surface` is ours.
+
     References
     ----------
     Lorenz MW, Abdi NA, Scheckenbach F, et al. (2017). Automatic identification of variables in
@@ -221,6 +259,17 @@ def draft_rules(targets: Targets) -> pd.DataFrame:
     DataFrame
         The columns target, field, test and value, to edit and pass to `pb.train_matcher`. A blank
         value is a cut-off that training will choose from the ROC curve.
+
+    Notes
+    -----
+    A rule's `field` decides its `test` and `value`:
+
+    - `name` and `label` take `contains`, `starts` or `is`, with text. Case, spaces and punctuation
+      are ignored.
+    - `type` `is` `number`, `text` or `date`.
+    - `scale` `is` `ratio`, `ordinal`, `nominal` or `dichotomous`.
+    - `n_values`, `top_share`, `median` and `iqr` take `above`, `below` or `is`, with a number or a
+      blank.
 
     References
     ----------

@@ -6,6 +6,7 @@ from itertools import compress
 
 import numpy as np
 
+from pybridge.core.progress import track
 from pybridge.core.result import Provenance
 from pybridge.core.types import Backend, Mask
 from pybridge.harmonization.knowledge.targets import Target
@@ -47,7 +48,7 @@ def train_bagged(
     # Each cohort is also used without its labels, because a new cohort may have none.
     rules = [
         np.concatenate([apply_rules(given, by_fold[k]) for given in (c.variables, _unlabelled(c))])
-        for c, k in zip(cohorts, fold, strict=True)
+        for c, k in track(zip(cohorts, fold, strict=True), len(cohorts), "Applying rules")
     ]
 
     # Pairs with the same rules and the same truth are one row, with a count for each cohort.
@@ -59,7 +60,7 @@ def train_bagged(
     ])  # fmt: skip
 
     trees, held_out = [], []
-    for number in range(n_folds):
+    for number in track(range(n_folds), n_folds, "Growing trees"):
         training = np.flatnonzero(fold != number) if n_folds > 1 else np.zeros(1, dtype=int)
         grown = [
             _grow(x, counts[rng.choice(training, len(training))].sum(axis=0), rng, backend)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pybridge.core.errors import InputError, listing, warn
+from pybridge.core.progress import track
 from pybridge.core.types import Data
 from pybridge.harmonization.knowledge.targets import respeller
 from pybridge.harmonization.matching.profiles import Labels, Profile, profile
@@ -44,7 +45,7 @@ def profiles_of(cohorts: Any, labels: Any) -> dict[str, Profile]:
     if unused and lacking:
         warn(f"There are labels for {listing(unused)}, and none for {listing(lacking)}.")
     profiles = {}
-    for name, table in tables.items():
+    for name, table in track(tables.items(), len(tables), "Describing cohorts"):
         try:
             profiles[name] = profile(table, given.get(name))
         except InputError as error:

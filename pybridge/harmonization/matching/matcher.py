@@ -15,10 +15,12 @@ from pybridge.core.files import PathLike
 from pybridge.core.formatting import to_builtins
 from pybridge.core.method import public_method
 from pybridge.core.options import whole_number
+from pybridge.core.progress import track
 from pybridge.core.result import Provenance, Result
 from pybridge.core.stored import Document, Format
 from pybridge.core.types import Backend, Data, Floats, Mask
 from pybridge.harmonization.knowledge.targets import Target, Targets, as_targets, built_in_names
+from pybridge.harmonization.knowledge.values import counted
 from pybridge.harmonization.matching import kernel
 from pybridge.harmonization.matching.cohorts import CohortLabels, Cohorts, profiles_of
 from pybridge.harmonization.matching.confirmed import with_confirmed
@@ -192,7 +194,8 @@ class Matcher(Result):
             names = [target.name for target in self.targets]
             always = () if names == built_in_names() else names
         found, derived = {}, {}
-        for name, cohort in profiles_of(cohorts, labels).items():
+        profiles = profiles_of(cohorts, labels)
+        for name, cohort in track(profiles.items(), len(profiles), "Matching"):
             found[name], provenance = self._candidates(cohort.variables, SHORTLIST, backend)
             present = {one.target.name for one in found[name] if one.match or one.tied}
             absent = [target for target in self.targets if target.name not in present]
@@ -281,7 +284,7 @@ class Matcher(Result):
     title = "Variable matcher"
 
     def headline(self) -> str:
-        scope = f"It looks for {len(self.targets)} target(s)"
+        scope = f"It looks for {counted(len(self.targets), 'target')}"
         if self.accuracy is None:
             return f"{scope}; its accuracy has not been measured."
         row = self._overall().iloc[-1]

@@ -50,6 +50,11 @@ def _names(model: Model) -> Iterator[str]:
         if (column := _without_level(part, model.levels or {})) != part or isinstance(parsed, str):
             yield column
             continue
+        # A paper's "Non-anginal" is one name, and sbp-dbp a difference.
+        words = part.split("-")
+        if all(map(str.isalpha, words)) and not all(Target(word).concept.name for word in words):
+            yield part
+            continue
         for leaf in parsed.leaves():
             is_name = leaf.op == "name"
             yield _without_level(leaf.value, model.levels or {}) if is_name else leaf.variable

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pybridge.core.errors import InputError, listing
+from pybridge.core.progress import track
 from pybridge.core.result import Provenance
 from pybridge.core.types import Backend, Mask
 from pybridge.harmonization.knowledge.targets import Target, Targets
@@ -165,7 +166,7 @@ def train_paper(
     rng = np.random.default_rng(seed)
     allocations: dict[str, Allocation] = {}
     values, ranking = np.zeros((2, *is_match.shape))
-    for row, own in enumerate(rules_by_target(rules, targets)):
+    for row, own in track(enumerate(rules_by_target(rules, targets)), len(targets), "Training"):
         fold = draw_folds(is_match.shape[1], folds, rng, is_match[row])
         for number in range(-1, folds):  # Fold −1 is empty, so its tree is fitted to all the data.
             used = fold != number

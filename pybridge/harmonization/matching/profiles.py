@@ -12,6 +12,7 @@ from pybridge.core.encoding import printable
 from pybridge.core.errors import InputError, listing
 from pybridge.core.files import PathLike
 from pybridge.core.formatting import show, to_builtins
+from pybridge.core.progress import track
 from pybridge.core.stored import Format
 from pybridge.core.tables import as_frame, find_column
 from pybridge.core.types import Data
@@ -154,6 +155,25 @@ def profile(data: Data | Profile, labels: Labels | None = None) -> Profile:
         Each variable's name, label, type, scale level, number of values, share of the commonest
         value, median, IQR, categories and missing codes.
 
+    Notes
+    -----
+    Names and labels are copied as they are. Beyond the rule for small cells, these are left out:
+
+    - The minimum, the maximum and dates.
+    - All values, if the variable is called an identifier, a person (`client`, `surgeon`), a name,
+      an address, a note or a birth date.
+    - The median, IQR and commonest share of under 10 values. Otherwise they are rounded to three
+      digits, and the share to two.
+    - The categories, if there are over 12, or under 5 values in all.
+    - A category with over 30 characters, four digits in a row or an @.
+    - A category with a word that is not known here, as it could be a name, unless the variable is
+      called something clinical or a kind of category (`diagnosis`, `arm`, `site`). A label such as
+      "Treatment group" shows it.
+
+    Text counts as numbers if over 80% of its values are, apart from missing codes (`?`, `.`,
+    `n/a`). Customary numbers such as −9 and 999 are missing codes if they lie outside all other
+    values.
+
     Examples
     --------
     >>> import pybridge as pb
@@ -173,7 +193,9 @@ def profile(data: Data | Profile, labels: Labels | None = None) -> Profile:
     bare = pd.DataFrame(frame, copy=False)
     variables = (
         describe(name, given.get(name, ""), column, value_labels.get(key) or {})
-        for name, (key, column) in zip(names, bare.items(), strict=True)
+        for name, (key, column) in track(
+            zip(names, bare.items(), strict=True), len(names), "Describing"
+        )
     )
     return Profile(tuple(variables))
 

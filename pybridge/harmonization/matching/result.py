@@ -8,6 +8,7 @@ import pandas as pd
 
 from pybridge.core.result import Result
 from pybridge.harmonization.knowledge.targets import Target
+from pybridge.harmonization.knowledge.values import counted
 from pybridge.harmonization.matching import sheet
 from pybridge.harmonization.matching.derivations import mean_row
 from pybridge.harmonization.matching.variables import Variable
@@ -77,8 +78,8 @@ class Suggestions(Result):
         n_derived = sum(own[0].target.name in self.derived[s] for s, own in self._shortlists())
         ties += f"; {n_derived} more can be derived" if n_derived else ""
         return (
-            f"In {len(self.candidates)} cohort(s), {n_matches} of {len(firsts)} targets have a "
-            f"match{ties}. Nothing is applied until you confirm it in the mapping sheet."
+            f"In {counted(len(self.candidates), 'cohort')}, {n_matches} of {len(firsts)} targets "
+            f"have a match{ties}. Nothing is applied until you confirm it in the mapping sheet."
         )
 
     def tidy(self) -> pd.DataFrame:
@@ -140,7 +141,11 @@ class Suggestions(Result):
             )
             rows.setdefault(source, []).append((first.target.name, variable, *found, runners_up))
         columns = ["target", "variable", "score", "also", "reason", "runners-up"]
-        return {source: pd.DataFrame(rows[source], columns=columns).round(2) for source in rows}
+        tables = {source: pd.DataFrame(rows[source], columns=columns).round(2) for source in rows}
+        if len(tables) < 2:
+            return tables
+        variables = {name: table.set_index("target")["variable"] for name, table in tables.items()}
+        return {"Each target's variable in each cohort": pd.DataFrame(variables)} | tables
 
     def details(self) -> dict[str, Any]:
         return {"suggestions": self.tidy()}

@@ -14,7 +14,13 @@ from rapidfuzz import fuzz, process
 
 from pybridge.core.types import Mask
 from pybridge.harmonization.knowledge.concepts import Concept, squeeze, tokens
-from pybridge.harmonization.knowledge.mentions import Mention, index_keys, mention, no_mention
+from pybridge.harmonization.knowledge.mentions import (
+    Mention,
+    index_keys,
+    keys_of,
+    mention,
+    no_mention,
+)
 from pybridge.harmonization.knowledge.phrases import MAX_TEXT_LENGTH, Reading, read
 from pybridge.harmonization.knowledge.targets import Target, numbers_in
 from pybridge.harmonization.knowledge.units import conversion, median_ranges
@@ -77,11 +83,15 @@ MIN_ROWS = 25  # In fewer rows, the number of distinct values is no evidence of 
 
 def readings(variable: Variable) -> tuple[Reading, Reading]:
     """The name and the label. With two values, "Death within 30 days" is not a time."""
-    ruled_out = frozenset(["binary"] if variable.n_values > 12 else [])
-    if variable.n >= MIN_ROWS and variable.n_values <= 3:
-        ruled_out = frozenset(["number", "identifier"])
-    label = "" if squeeze(variable.label) == squeeze(variable.name) else variable.label
-    return read(variable.name, True, ruled_out), read(label, False, ruled_out)
+    has_few = variable.n >= MIN_ROWS and variable.n_values <= 3
+    return _readings(variable.name, variable.label, has_few, variable.n_values > 12)
+
+
+@lru_cache(maxsize=50_000)
+def _readings(name: str, label: str, has_few: bool, has_many: bool) -> tuple[Reading, Reading]:
+    ruled_out = frozenset(["number", "identifier"] if has_few else ["binary"] if has_many else [])
+    label = "" if squeeze(label) == squeeze(name) else label
+    return read(name, True, ruled_out), read(label, False, ruled_out)
 
 
 @lru_cache(maxsize=50_000)
@@ -95,8 +105,9 @@ def label_key(label: str) -> str:
     return " ".join(tokens(label[:MAX_TEXT_LENGTH]))
 
 
-def words_of(variable: Variable) -> set[str]:
-    return {p.key for text in readings(variable) for p in text.content if not p.aside}
+def words_of(variable: Variable) -> frozenset[str]:
+    name, label = readings(variable)
+    return name.main_words | label.main_words
 
 
 def apply_rules(variables: Sequence[Variable], targets: Sequence[Target]) -> Mask:
@@ -139,15 +150,16 @@ def _has_mention(label: str) -> bool:
 def _mentions(
     texts: list[Reading], variables: Sequence[Variable], targets: Sequence[Target]
 ) -> dict[str, Mask]:
-    """Most texts cohort no word in common with most targets; only the other pairs are looked at."""
+    """Most texts have no word in common with most targets; only the other pairs are looked at."""
     targets_by_key = defaultdict(set)
     for number, target in enumerate(targets):
         for key in index_keys(meaning for sense in target.senses for meaning in sense):
             targets_by_key[key].add(number)
-    found = np.repeat(np.array([[no_mention(text) for text in texts]]), len(targets), axis=0)
+    found = np.zeros((len(targets), len(texts), len(Mention._fields)), dtype=bool)
+    for field in ("rival", "silent"):
+        found[..., Mention._fields.index(field)] = [getattr(no_mention(t), field) for t in texts]
     for column, (text, variable) in enumerate(zip(texts, variables, strict=True)):
-        meanings = (m for p in text.phrases for m in (*p.names, *p.hints, *p.markers, f"'{p.key}"))
-        for row in set().union(*(targets_by_key.get(key, ()) for key in index_keys(meanings))):
+        for row in {row for key in keys_of(text) for row in targets_by_key.get(key, ())}:
             target = targets[row]
             found[row, column] = mention(
                 text, target.concept, target.senses, target.own_words, variable.n_values <= 20
@@ -159,7 +171,8 @@ class _Cohort:
     """What the rules need of each variable. Texts are in the form in which examples are kept."""
 
     def __init__(self, variables: Sequence[Variable]) -> None:
-        self.type = np.array([v.type for v in variables])
+        kinds = np.array([v.type for v in variables])
+        self.has_type = {kind: kinds == kind for kind in ("number", "date", "text", "empty")}
         self.n, self.n_values, self.top_share, self.median, self.iqr = np.array(
             [(v.n, v.n_values, v.top_share, v.median, v.iqr) for v in variables], dtype=float
         ).T
@@ -170,10 +183,14 @@ class _Cohort:
         self.numbers = [numbers_in(f"{v.name} {v.label.split('(')[0]}") for v in variables]
         self.words = [words_of(v) for v in variables]
         self.units = [label.units or name.units for name, label in map(readings, variables)]
-        self.categories = [
-            [tokens(label or code) for code, label in v.levels if label or code >= "A"]
-            for v in variables
-        ]
+        self.categories = {
+            column: words
+            for column, v in enumerate(variables)
+            if (
+                words := [tokens(label or code) for code, label in v.levels if label or code >= "A"]
+            )
+        }
+        self.stated_units = set(self.units) - {()}
 
 
 def _levels_fit(categories: list[list[str]], concept: Concept) -> bool:
@@ -187,22 +204,22 @@ def _levels_fit(categories: list[list[str]], concept: Concept) -> bool:
 
 def _kind_rules(cohort: _Cohort, concept: Concept) -> tuple[Mask, Mask]:
     """Whether the values are of the target's kind, and whether they cannot be."""
-    is_number, values, is_large = cohort.type == "number", cohort.n_values, cohort.n >= MIN_ROWS
+    is_number, values, is_large = cohort.has_type["number"], cohort.n_values, cohort.n >= MIN_ROWS
     if concept.kind == "number":
         fewest = 3 if concept.median and concept.median[0] == 0 else 6
         fits = is_number & (values > np.minimum(2 * fewest, cohort.n / 3))
         return fits, ~is_number | (is_large & (values < fewest))
     if concept.kind == "identifier":
-        is_measured = (is_number & ~cohort.whole & (values < cohort.n)) | (cohort.type == "date")
+        is_measured = (is_number & ~cohort.whole & (values < cohort.n)) | (cohort.has_type["date"])
         # With a row per visit, every identifier occurs a few times.
         is_even = (values > 12) & (cohort.top_share <= 0.01 + 2 / np.maximum(values, 1))
-        fits = ((values >= 0.95 * cohort.n) | is_even) & (cohort.whole | (cohort.type == "text"))
+        fits = ((values >= 0.95 * cohort.n) | is_even) & (cohort.whole | (cohort.has_type["text"]))
         return fits, is_measured | (is_large & (values <= 5))
     if concept.kind in ("binary", "category"):
         usual = max(len(concept.levels), 2) if concept.levels or concept.kind == "binary" else 12
         return (values > 1) & (values <= usual + 1), values > 2 * usual + 2
     if concept.kind == "date":
-        return cohort.type == "date", is_large & (values <= 5)
+        return cohort.has_type["date"], is_large & (values <= 5)
     return np.zeros(len(values), dtype=bool), np.zeros(len(values), dtype=bool)
 
 
@@ -218,15 +235,15 @@ def _value_rules(cohort: _Cohort, target: Target) -> dict[str, Mask]:
     if concept.typical:
         spans = median_ranges(concept, typical=True).values()
         unusual |= np.logical_and.reduce([(median < low) | (median > high) for low, high in spans])
-    if concept.levels:
-        levels_fit[:] = [bool(words) and _levels_fit(words, concept) for words in cohort.categories]
-    stated = set(cohort.units) - {()} if concept.kind == "number" and target.unit else set()
+    for column, words in cohort.categories.items() if concept.levels else ():
+        levels_fit[column] = _levels_fit(words, concept)
+    stated = cohort.stated_units if concept.kind == "number" and target.unit else set()
     good = {units for units in stated if any(conversion(u, target.unit, concept) for u in units)}
     return {
         "unit_fits": _among(cohort.units, good),
         "unit_clash": _among(cohort.units, stated - good),
         "kind_fits": fits,
-        "kind_clash": (clash & ~levels_fit) | (cohort.type == "empty"),
+        "kind_clash": (clash & ~levels_fit) | (cohort.has_type["empty"]),
         "in_range": in_range & ~clash,
         "out_of_range": (concept.median is not None) & ~in_range & (np.abs(median) > 0),
         "unusual": unusual,
@@ -235,7 +252,9 @@ def _value_rules(cohort: _Cohort, target: Target) -> dict[str, Mask]:
 
 
 def _among(keys: Sequence[object], wanted: Iterable[object]) -> Mask:
-    return np.fromiter(map(set(wanted).__contains__, keys), dtype=bool, count=len(keys))
+    if (wanted := set(wanted)).isdisjoint(keys):
+        return np.zeros(len(keys), dtype=bool)
+    return np.fromiter(map(wanted.__contains__, keys), dtype=bool, count=len(keys))
 
 
 def _example_rules(cohort: _Cohort, target: Target) -> dict[str, Mask]:

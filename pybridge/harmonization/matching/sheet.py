@@ -9,6 +9,7 @@ from typing import Any
 
 from pybridge.core.stored import Format
 from pybridge.harmonization.knowledge.targets import Target
+from pybridge.harmonization.knowledge.values import counted
 from pybridge.harmonization.matching.codings import kind_of
 from pybridge.harmonization.matching.proposals import Proposal, propose, with_kind
 from pybridge.harmonization.matching.variables import Variable
@@ -68,4 +69,4 @@ def values_cell(variable: Variable) -> str:
     shown = ", ".join(f"{code} ({label})" if label else code for code, label in variable.levels)
     if not shown and variable.median == variable.median:
         shown = f"median {variable.median:g}, IQR {variable.iqr:g}"
-    return f"{variable.n_values:,} values" + (f": {shown}" if shown else "")
+    return counted(variable.n_values, "value") + (f": {shown}" if shown else "")

@@ -14,6 +14,7 @@ from pybridge.core import plotting
 from pybridge.core.errors import InputError
 from pybridge.core.options import one_of
 from pybridge.core.plotting import Axes
+from pybridge.core.progress import track
 from pybridge.core.result import Result
 from pybridge.core.types import Backend, Floats
 from pybridge.harmonization.knowledge.targets import Target
@@ -44,7 +45,8 @@ def run_study(
         for own, y in zip(rules_by_target(rules, wanted), is_match, strict=True)
     ]
     rng, rows = np.random.default_rng(seed), []
-    for factors in product(METHODS, WEIGHTS, TREE_SIZES, MIN_MASSES):
+    design = list(product(METHODS, WEIGHTS, TREE_SIZES, MIN_MASSES))
+    for factors in track(design, len(design), "Tuning"):
         tuning, found = Tuning(*factors), np.zeros(is_match.shape)
         for row in np.flatnonzero(is_match.any(axis=1)):
             tree, provenance = grow(held[row], is_match[row], tuning, rng, backend)

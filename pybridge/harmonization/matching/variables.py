@@ -1,8 +1,9 @@
 """Describing one column by its type and summary statistics, without disclosing a patient."""
 
+import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -71,21 +72,21 @@ def describe(name: str, label: str, column: pd.Series, value_labels: Mapping[Any
                 values = [text for text in values if text not in codes]
     if kind == "number":
         is_code = suspected_codes(values, counts, meaning)
-        codes += map(level_key, values[is_code])
-        values, counts = values[~is_code], counts[~is_code]
+        if is_code.any():
+            codes += map(level_key, values[is_code])
+            values, counts = values[~is_code], counts[~is_code]
     n = int(counts.sum())
     if n == 0:
         return Variable(name, label, "empty", missing_codes=tuple(codes))
-    is_whole = kind == "number" and bool((values == np.round(values)).all())
+    is_whole = kind == "number" and bool((values == np.rint(values)).all())
     is_ordered = getattr(column.dtype, "ordered", False) or (is_whole and not meaning)
     scale = _scale(kind, len(values), is_ordered)
-    variable = Variable(name, label, kind, scale, n, len(values), whole=is_whole)
     shown: dict[str, Any] = {"missing_codes": tuple(codes)}
     is_private = kind == "date" or private_values.is_private(name, label, len(values))
     if n >= MIN_ROWS_FOR_SUMMARY:
         # The share and n would give away the number of the others.
-        top = n - MIN_CELL_SIZE if is_small(n - counts.max()) else int(counts.max())
-        shown["top_share"] = round(top / n, 2)
+        top = int(counts.max())
+        shown["top_share"] = round((n - MIN_CELL_SIZE if is_small(n - top) else top) / n, 2)
         if kind == "number" and not is_private:
             shown |= _median_and_iqr(values, counts) | {"groups": two_groups(values, counts)}
             # A stray negative value does not make 0 a possible one.
@@ -100,11 +101,17 @@ def describe(name: str, label: str, column: pd.Series, value_labels: Mapping[Any
             if private_values.may_show(level[0], count, level[1], len(values) < n / 2)
             and (is_open or all(map(private_values.cannot_be_a_name, level)))
         )
-    return replace(variable, **shown)
+    return Variable(name, label, kind, scale, n, len(values), whole=is_whole, **shown)
 
 
 def _tally(numbers: Floats) -> tuple[Any, Any]:
-    return np.unique(numbers[np.isfinite(numbers)], return_counts=True)
+    """What `np.unique` gives for the finite numbers, in a third of its time on short columns."""
+    ordered = np.sort(numbers)
+    ordered = ordered[ordered.searchsorted(-np.inf, "right") : ordered.searchsorted(np.inf)]
+    is_edge = np.ones(len(ordered) + 1, dtype=bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_edge[1:-1])
+    (edges,) = is_edge.nonzero()
+    return ordered[edges[:-1]], edges[1:] - edges[:-1]
 
 
 def _merge_spellings(texts: list[str], counts: Any) -> tuple[list[str], Any]:
@@ -125,8 +132,10 @@ def _scale(kind: str, n_values: int, is_ordered: bool) -> str:
 
 def _median_and_iqr(values: Floats, counts: Any) -> dict[str, float]:
     """The median and IQR as R's quantile() gives them, to three significant digits."""
-    ends = np.cumsum(counts)
-    place = (ends[-1] - 1) * np.array([0.25, 0.5, 0.75])
-    below, above = (values[np.searchsorted(ends, f(place), "right")] for f in (np.floor, np.ceil))
-    lower, median, upper = below + place % 1 * (above - below)
+    ends = counts.cumsum()
+    places = [(int(ends[-1]) - 1) * share for share in (0.25, 0.5, 0.75)]
+    rows = [f(place) for place in places for f in (math.floor, math.ceil)]
+    near = values[ends.searchsorted(rows, "right")].tolist()
+    pairs = zip(places, near[::2], near[1::2], strict=True)
+    lower, median, upper = (below + place % 1 * (above - below) for place, below, above in pairs)
     return {"median": float(f"{median:.3g}"), "iqr": float(f"{upper - lower:.3g}")}

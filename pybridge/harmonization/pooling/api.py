@@ -58,6 +58,51 @@ def harmonize(
     Pooled
         The pooled table as `data`, and counts of every change.
 
+    Notes
+    -----
+    The sheet has these columns. `label`, `values`, `score`, `reason`, `check` and `suggested` are
+    only for reading.
+
+    - `source`, `target`, `variable`. At most one variable is confirmed for each source and target.
+    - `confirmed`: `yes` (or `x`, `1`, `TRUE`) applies the row. Blank or `no` does not.
+    - `unit`, `target_unit`. Write a unit that is not known as a multiple: `0.1 kg`.
+    - `recode`: `1=male; 2=female`, or `drug=1` by value label. Case and outer spaces are ignored,
+      and 1 is 1.0. `9=` sets 9 to missing. For a number it lists exceptions, in the target's unit:
+      `<5=2.5`. Ranges work too: `<18.5=low; [18.5, 25)=normal; >=25=high`.
+    - `missing`: `-9; 999; "."`, or ranges: `<0; 997-999`.
+    - `kind`: `number`, `binary` (0 or 1), `category`, `identifier`, `date` or `text`.
+    - `known_as`: the built-in variable, whose molar mass converts mg/dL to mmol/L. `none` says that
+      an implausible median is real.
+    - `format`: `pybridge-mapping 2`. A sheet of version 1 gives the results that it always gave:
+      the errors of version 2 are warnings, and `<5` in a number's recode stays text.
+
+    Double quotes keep a spreadsheet from turning `"007"` or `"MAR1"` into a number or a date, and
+    protect a `;` or `=` inside a value. A range is `<5`, `>=65`, `65+`, `18-39`, `-9..-1` or
+    `[18, 40)`, in the variable's own unit. A single value is an exception to a range, and ranges
+    that give a value two meanings are an error. Text that the column holds, such as a laboratory's
+    `<5`, is no range.
+
+    An expression may use the terms of `Model`, and these:
+
+    - Units: `convert(wt, "lb", "kg")`, `convert(glu, "mg/dL", "mmol/L", "glucose")`.
+    - The readings that are present: `mean(sbp1, sbp2)`, `max(a, b, na.rm = TRUE)`,
+      `coalesce(a, b)`.
+    - Yes or no: `sbp >= 140 | treated == "yes"`, `!is.na(date_of_death)`.
+    - Categories: `cut(age, c(0, 50, Inf), c("young", "old"), right = FALSE)`,
+      `ifelse(packs > 0, "ever", "never")`.
+    - Constants: `1`, `"Oslo"`, `I("2020")`, `date("2020-12-31")`.
+    - Times: `age(born, seen)` in completed years, `days(entry, exit)` or `exit - entry`, and
+      `years(entry, exit)`, which is days/365.25.
+    - `egfr(creatinine, age, sex == "F", "umol/L")`, missing under 18 years. It is CKD-EPI 2021
+      (Inker et al., N Engl J Med 385:1737): 142·min(c/κ, 1)^α·max(c/κ, 1)^−1.2·0.9938^age, times
+      1.012 for women, with c in mg/dL. κ and α are 0.7 and −0.241 for women, and 0.9 and −0.302 for
+      men.
+
+    Dates are a file's own, or are written `2020-03-25`, `20200325`, `25/03/2020`, `03/25/2020`,
+    `25.3.2020`, `25MAR2020` or `March 25, 2020`; the time of day is ignored. If no day in a column
+    is above 12, write `date(born, "dmy")` or `"mdy"`. Years of two digits also need the latest
+    possible year: `date(born, "dmy", 2005)`. A date that results is written `2020-03-25`.
+
     Examples
     --------
     >>> import pybridge as pb
@@ -127,6 +172,8 @@ def _rows_of(name: str, table: Any) -> pd.DataFrame:
     if isinstance(table, Profile):
         raise InputError(f"{name!r} is a profile, which has no rows. Give the data themselves.")
     frame = as_frame(table, f"The cohort {name!r}")
+    if all(type(name) is str for name in frame.columns.tolist()):
+        return frame
     return frame.set_axis(frame.columns.map(str), axis="columns")
 
 

@@ -23,6 +23,7 @@ from pybridge.model.terms.expression import Node
 
 ACTIONS = ("copied", "converted", "recoded", "set to missing", "not mapped", "empty")
 COPIED, CONVERTED, RECODED, SET_TO_MISSING, NOT_MAPPED, EMPTY = range(len(ACTIONS))
+MAX_STRAY = 4  # More distinct numbers than this are no stray codes in a yes/no variable.
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _YES_NO = {level: f"{value:g}" for level, value in TRUTH.items()}
 
@@ -76,8 +77,10 @@ class Plan:
 
 def plan(step: Step, column: pd.Series) -> Plan:
     # As text, an identifier keeps its leading zeros and every digit beyond the fifteenth.
-    is_long = column.dtype.kind in "iu" and step.kind != "number" and column.abs().ge(2**53).any()
-    values = distinct(column.astype("string") if is_long else column)
+    values = distinct(column)
+    is_whole = column.dtype.kind in "iu" and step.kind != "number"
+    if is_long := is_whole and bool((np.abs(values.numbers) >= 2**53).any()):
+        values = distinct(column.astype("string"))
     actions = np.full(len(values.numbers), COPIED)
     if values.texts is not None:
         actions[values.equal_to("")] = EMPTY
@@ -89,6 +92,11 @@ def plan(step: Step, column: pd.Series) -> Plan:
     place = _recoded(step, recode, values, actions, ranges)
     if recode and step.kind != "number":
         actions[actions == COPIED] = NOT_MAPPED
+    if recode is _YES_NO and np.isfinite(values.numbers[actions == NOT_MAPPED]).sum() > MAX_STRAY:
+        step.refuse(
+            "its kind is binary, but it holds many numbers other than 0 and 1, which would be "
+            "lost. Set kind to number, or give a recode such as '0=0; >0=1'."
+        )
 
     new_texts = np.array([new or "0" for new in recode.values()], dtype=object)
     new_numbers = parse_numbers(pa.array(new_texts, pa.string()))

@@ -13,6 +13,7 @@ from pybridge.core.errors import InputError
 from pybridge.core.levels import level_key
 from pybridge.core.plotting import Axes, Figure
 from pybridge.core.result import Result
+from pybridge.harmonization.knowledge.values import counted
 from pybridge.harmonization.matching import private_values
 from pybridge.harmonization.matching.variables import MAX_LEVELS
 from pybridge.harmonization.pooling import distributions, kernel
@@ -71,10 +72,11 @@ class Pooled(Result):
     def headline(self) -> str:
         rows = self._counts.groupby("action")["rows"].sum().reindex(ACTIONS, fill_value=0)
         n_derived = len({one.step.target for one in self.plans if one.derived})
+        sources = counted(self.data["source"].nunique(), "source")
         derived = f", {n_derived} of them derived" if n_derived else ""
         return (
-            f"{len(self.data):,} rows from {self.data['source'].nunique()} source(s) now share "
-            f"{len(self.columns) - 1} variable(s){derived}. "
+            f"{len(self.data):,} rows from {sources} now share "
+            f"{counted(len(self.columns) - 1, 'variable')}{derived}. "
             f"Values converted: {rows['converted']:,}; "
             f"recoded: {rows['recoded']:,}; set to missing: {rows['set to missing']:,}; "
             f"not mapped: {rows['not mapped']:,}."
