@@ -1,8 +1,9 @@
 """How often the default logic search does as well as the planted model, and as LogicReg.
 
-    python benchmarks/logic_quality.py [--problems 60] [--logicreg]
+    python benchmarks/logic_quality.py [--problems 60] [--first 0] [--logicreg]
 
-The problems are simulated. With --logicreg each is also given to ten runs of LogicReg, of 50,000
+The problems are simulated, from the seeds that start at --first.
+With --logicreg each is also given to ten runs of LogicReg, of 50,000
 iterations each, which takes several seconds a problem.
 """
 
@@ -54,11 +55,12 @@ def measure(seed, logicreg):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--problems", type=int, default=60)
+    parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--logicreg", action="store_true")
     options = parser.parse_args()
     warnings.simplefilter("ignore", pb.PybridgeWarning)
-    measure(0, logicreg=False)  # Load the compiled search.
-    rows = pd.DataFrame([measure(seed, options.logicreg) for seed in range(options.problems)])
+    seeds = range(options.first, options.first + options.problems)
+    rows = pd.DataFrame([measure(seed, options.logicreg) for seed in seeds])
     groups = rows.groupby("kind", sort=False)
     counts = groups.sum().drop(columns="seconds").add_prefix("no worse than ")
     counts = counts.rename(columns={"no worse than better": "better than logicreg"})

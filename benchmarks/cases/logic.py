@@ -2,8 +2,10 @@
 
 With a fixed number of iterations the ratio of times is that of iterations per second. In both, an
 iteration scores one proposed model; LogicReg's also count proposals that it refuses unscored.
+By default each chooses its own schedule; benchmarks/logic_quality.py compares the optima.
 """
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -70,9 +72,30 @@ def cases(size):
         select = f"select = 1, {ANNEAL}"
         yield case(f"logic_regression, {name}", pb.logic_regression, ours, theirs, select, target)
 
-    ours, theirs = problem("logistic", n, p, [4])
-    yield case("logic_regression, both automatic", pb.logic_regression, ours, theirs, "select = 1")
+    rows = 20_000 if size == "large" else n
+    for name, family, leaves, covariate in [
+        ("classification", "classification", [5], None),
+        ("linear, 2 trees", "linear", [3, 3], None),
+        ("linear, age", "linear", [4], "age"),
+        ("logistic", "logistic", [4], None),
+        ("logistic, 2 trees", "logistic", [3, 3], None),
+        ("logistic, 3 trees", "logistic", [3, 2, 2], None),
+        ("logistic, sex", "logistic", [4], "sex"),
+        ("logistic, age", "logistic", [4], "age"),
+    ]:
+        ours, theirs = problem(family, rows, p, leaves)
+        if covariate:
+            z = np.random.default_rng(0).normal(size=(rows, 1)) + 0.5 * ours["y"][:, None]
+            ours["covariates"] = theirs["z"] = z if covariate == "age" else 1.0 * (z > 0)
+        select = "select = 1, sep = z" if covariate else "select = 1"
+        timed = case(
+            f"logic_regression by default, {name}", pb.logic_regression, ours, theirs, select, 2
+        )
+        # LogicReg would take over ten seconds.
+        is_too_slow = size == "large" and (family == "linear" or covariate == "age")
+        yield replace(timed, r=None, target=None) if is_too_slow else timed
 
+    ours, theirs = problem("logistic", n, p, [4])
     ours, theirs = fixed(ours, theirs, iterations // 25)
     shuffled = partial(logic_test, permutations=19)
     yield case("logic_test", shuffled, ours, theirs, f"select = 4, nrep = 19, {ANNEAL}")
