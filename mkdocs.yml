@@ -60,7 +60,7 @@ nav:
       - Scripts for R users: r-scripts.md
   - Bring your models and data:
       - Models and terms: models.md
-      - Tables of models: model-tables.md
+      - Reading and writing models: model-tables.md
       - Survival models: survival-models.md
       - Data files: data.md
       - Checks of the cohort: checks.md
@@ -69,6 +69,9 @@ nav:
       - Functions and classes: python.md
       - Commands: commands.md
       - Formulas: formulas.md
+      - Tolerances: tolerances.md
+      - Behind R's values: r-twins.md
+      - Built-in targets and units: targets.md
       - The papers' claims: papers.md
       - Benchmarks: benchmarks.md
       - Architecture: architecture.md

@@ -9,6 +9,7 @@ import pytest
 
 import pybridge as pb
 from docs.hooks.examples import BLOCK, commands, with_output
+from docs.hooks.links import NOTES, for_the_site
 from docs.hooks.reference import python_pages
 from pybridge.bridge import worker
 
@@ -69,3 +70,18 @@ def test_the_generated_reference_describes_every_parameter():
             assert set(inspect.signature(function).parameters) <= set(
                 re.findall(r"\w+", str(terms))
             )
+
+
+def test_the_formulas_come_from_the_docstrings_that_their_page_links_to():
+    page = (ROOT / "docs" / "formulas.md").read_text("utf-8")
+    for name, path in NOTES.findall(page):
+        assert f"def {name.split('.')[-1]}(" in (ROOT / path).read_text("utf-8"), name
+    shown = for_the_site(page)
+    assert "[`pb.roc`](python/function-roc.md)" in shown and "McClish" in shown
+    assert "../" not in shown
+
+
+def test_the_reference_has_the_members_of_results_without_a_public_name():
+    pages = python_pages()
+    assert "### moved()" in pages["python/class-Aggregation.md"]
+    assert "**`model`**" in pages["python/class-Update.md"]

@@ -6,7 +6,10 @@ The docstrings are read at run time, because the parameters that verbs share are
 import inspect
 import re
 import textwrap
+from collections.abc import Container, Iterator
 from typing import Any
+
+import pybridge as pb
 
 SECTION = re.compile(r"^(\S.*)\n-{3,}\n", re.MULTILINE)
 LISTS = ("Parameters", "Attributes", "Returns", "Yields", "Raises", "Warns")
@@ -22,10 +25,16 @@ def _entries(body: str) -> str:
     return "\n\n".join(items)
 
 
+def sections(value: Any) -> dict[str, str]:
+    """The parts of its docstring by title. That of the opening is empty."""
+    parts = ["", *SECTION.split(inspect.getdoc(value) or "")]
+    return dict(zip(parts[::2], parts[1::2], strict=True))
+
+
 def _docstring(value: Any) -> str:
-    opening, *sections = SECTION.split(inspect.getdoc(value) or "")
+    (_, opening), *others = sections(value).items()
     parts = [opening]
-    for title, body in zip(sections[::2], sections[1::2], strict=True):
+    for title, body in others:
         if title == "Examples":
             body = f"```pycon\n{body.strip()}\n```"
         parts += [f"#### {title}", _entries(body) if title in LISTS else body]
@@ -40,18 +49,35 @@ def _call(name: str, function: Any) -> str:
     return f"```python\n{lines}\n```"
 
 
+def _members(cls: type, owners: Container[type]) -> Iterator[str]:
+    for member in (name for name in dir(cls) if not name.startswith("_")):
+        if next(base for base in cls.__mro__ if member in vars(base)) not in owners:
+            continue
+        found = getattr(cls, member)
+        if inspect.isfunction(found) or inspect.ismethod(found):
+            yield from [f"## {member}()", _call(member, found), _docstring(found)]
+        elif hasattr(found, "__get__") and inspect.getdoc(found):
+            yield from [f"## {member}", _docstring(found)]
+
+
+def _class(cls: type) -> Iterator[str]:
+    """Users also meet the bases and subclasses that have no page of their own."""
+    bases = [base for base in cls.__mro__ if base.__module__.startswith("pybridge")]
+    is_result = pb.Result in bases[1:]
+    hidden = [base for base in bases[1:] if base.__name__ not in pb.__all__]
+    if shared := "".join(sections(base).get("Attributes", "") for base in hidden):
+        yield from ["#### Further attributes", _entries(shared)]
+    if is_result:
+        yield "It also has the attributes and methods of `pb.Result`."
+        bases.remove(pb.Result)
+    yield from _members(cls, bases)
+    for kind in cls.__subclasses__() if is_result else ():
+        if kind.__name__ not in pb.__all__:
+            yield from [f"## {kind.__name__}", _docstring(kind)]
+            yield from (re.sub("^## ", "### ", part) for part in _members(kind, [kind]))
+
+
 def described(name: str, value: Any, is_called: bool) -> str:
     """Its page: the call if users make it, the docstring, and a class's public members."""
     parts = [f"# {name}", _call(name, value) if is_called else "", _docstring(value)]
-    for member in dir(value) if inspect.isclass(value) else ():
-        if member.startswith("_"):
-            continue
-        owner = next(cls for cls in value.__mro__ if member in vars(cls))
-        if not owner.__module__.startswith("pybridge"):
-            continue
-        found = getattr(value, member)
-        if inspect.isfunction(found) or inspect.ismethod(found):
-            parts += [f"## {member}()", _call(member, found), _docstring(found)]
-        elif hasattr(found, "__get__") and inspect.getdoc(found):
-            parts += [f"## {member}", _docstring(found)]
-    return "\n\n".join(parts)
+    return "\n\n".join([*parts, *(_class(value) if inspect.isclass(value) else ())])

@@ -8,6 +8,7 @@ import typer.main
 
 import pybridge as pb
 from docs.hooks.docstrings import described
+from docs.hooks.tables import table
 from pybridge import estimators
 from pybridge.cli.app import TASKS
 from pybridge.cli.main import load_app
@@ -25,21 +26,25 @@ def _kind(module: Any, value: Any) -> str:
     return "Results" if issubclass(value, pb.Result) else "Classes"
 
 
+def page_of(name: str, value: Any) -> str:
+    # `Update` and `update` would be one file where names ignore case.
+    return f"python/{'class' if inspect.isclass(value) else 'function'}-{name}.md"
+
+
 def python_pages() -> dict[str, str]:
     """An index, and a page for each public name."""
     pages: dict[str, str] = {}
-    rows: dict[str, list[str]] = {kind: [] for kind in KINDS}
+    rows: dict[str, list[list[str]]] = {kind: [] for kind in KINDS}
     for module, prefix in ((pb, "pb"), (estimators, estimators.__name__)):
         for name in sorted(module.__all__):
             value = getattr(module, name)
-            # `Update` and `update` would be one file where names ignore case.
-            path = f"python/{'class' if inspect.isclass(value) else 'function'}-{name}.md"
+            path = page_of(name, value)
             summary = " ".join(inspect.cleandoc(value.__doc__).split("\n\n")[0].split())
             kind = _kind(module, value)
-            rows[kind].append(f"| [`{name}`]({path}) | {summary} |")
+            rows[kind].append([f"[`{name}`]({path})", summary])
             is_called = kind not in ("Results", "Errors and warnings")
             pages[path] = described(f"{prefix}.{name}", value, is_called)
-    tables = [f"## {k}\n\n| Name | Summary |\n|---|---|\n" + "\n".join(rows[k]) for k in KINDS]
+    tables = [f"## {kind}\n\n{table('Name | Summary', rows[kind])}" for kind in KINDS]
     return pages | {"python.md": "\n\n".join(["# Functions and classes", *tables])}
 
 
