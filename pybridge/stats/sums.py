@@ -1,4 +1,4 @@
-"""Cumulative sums along the last axis, which are most of the work on times to an event.
+"""Sums along the last axis, which are most of the work on times to an event.
 
 NumPy's cumsum waits for each addition before it starts the next. A product with a triangle of ones
 sums a block of values at once, which on long arrays is several times faster.
@@ -6,7 +6,7 @@ sums a block of values at once, which on long arrays is several times faster.
 
 import numpy as np
 
-from pybridge.core.types import Floats
+from pybridge.core.types import Floats, Integers
 
 _BLOCK, _MIN_BLOCKED = 16, 3000
 _ONES = np.ones(_BLOCK)
@@ -43,6 +43,12 @@ def remaining_sum(values: np.ndarray) -> Floats:
     blocks = _in_blocks(values, 0)
     blocks[..., -1] += remaining_sum(blocks @ _ONES)[..., 1:]
     return (blocks @ _LOWER).reshape(*rows, -1)[..., : n + 1]
+
+
+def add_at(totals: Floats, places: Integers, values: Floats) -> None:
+    """Add each value at its place, which may repeat. NumPy is quick at that only on one row."""
+    for total, row in zip(totals, values, strict=True) if values.ndim > 1 else [(totals, values)]:
+        np.add.at(total, places, row)
 
 
 def _in_blocks(values: np.ndarray, start: int) -> Floats:

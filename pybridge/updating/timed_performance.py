@@ -47,8 +47,9 @@ def timed_performance(stack: Stack, coef: Floats, backend: Backend) -> Floats:
             has_competing=stack.family == "fine_gray", **MEASURES_ALONE, **weights,
         ).values  # fmt: skip
     if "auc" not in names:
-        alone = replace(stack, x=eta[:, None], offset=None, centres=None, patients=None)
+        start = float(np.ptp(eta) < 15)  # The slope is near 1, but extreme scores are flat there.
+        alone = replace(stack, x=eta[:, None], offset=start * eta, centres=None, patients=None)
         line = solve_stack(REGRESSION, alone, {}, backend)
         if line.number("exists") and not line["aliased"].any():
-            found["calibration_slope"] = line["coef"][1:]
+            found["calibration_slope"] = line["coef"][1:] + start
     return np.array([found[name][0] if name in found else np.nan for name in names])

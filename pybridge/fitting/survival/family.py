@@ -144,6 +144,6 @@ SURVIVAL_FAMILIES: dict[str, type[Cox]] = {"cox": Cox, "fine_gray": FineGray}
 
 def _saturated(sets: RiskSets) -> float:
     totals = np.bincount(sets.event_rank, sets.event_weights)[sets.event_rank]
-    if sets.gone is not None:
-        totals *= 1 - sets.gone
+    if len(sets.tied):
+        totals[sets.tied] *= 1 - sets.gone
     return 2 * float(sets.factor_weights @ np.log(totals))

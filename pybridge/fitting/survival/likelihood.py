@@ -7,6 +7,7 @@ import numpy as np
 
 from pybridge.core.types import Floats
 from pybridge.fitting.survival.risk_sets import RiskSets
+from pybridge.stats.sums import add_at
 
 # The largest log relative hazard is moved here, which leaves room on both sides of exp.
 TOP = 300.0
@@ -73,8 +74,7 @@ class PartialLikelihood:
         sets, means, parts = self.sets, self.means(rows), rows * self.residuals()
         for some in few_at_a_time(*rows.shape):
             parts[some] += self.risks * sets.spread(means[some] * self.jumps)
-        for part, observed in zip(parts, sets.event_weights * sets.tie_means(means), strict=True):
-            np.subtract.at(part, sets.events, observed)
+        add_at(parts, sets.events, -sets.event_weights * sets.tie_means(means))
         sets.add_censoring(parts, rows, means, self.risks, self.jumps)
         return parts
 

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from pybridge.core.types import Floats, Integers
-from pybridge.stats.sums import remaining_sum, running_sum
+from pybridge.stats.sums import add_at, remaining_sum, running_sum
 
 # As in R's survival package, times this close are tied: they differ by rounding error.
 NEAR_TIE = float(np.sqrt(np.finfo(float).eps))
@@ -41,25 +41,27 @@ class RiskSets:
         # A stay so short that its ends are tied still includes its end.
         self.entry_rank = np.minimum(ranks[n:], self.rank - 1) if has_entry else None
         self.first = None if self.entry_rank is None else np.append(self.so_far, 0)[self.entry_rank]
-        # For each event, the size of its tie, and the part of that which has left the risk set.
-        self.tie_sizes, self.gone = self.counts.take(self.event_rank), None
-        if self.tie_sizes.max(initial=1) > 1:
-            place = np.arange(len(self.events)) - self.last.take(self.events) + self.tie_sizes
-            self.gone = place / self.tie_sizes
-            self._tie_starts, self._tie = np.flatnonzero(place == 0), (place == 0).cumsum() - 1
+        # The events that share a time, the size of each one's tie, and the part that has left.
+        self.tied = np.flatnonzero(self.counts.take(self.event_rank) > 1)
+        self.tied_rows, self.tie_sizes = (
+            self.events[self.tied],
+            self.counts[self.event_rank[self.tied]],
+        )
+        place = self.tied - self.last[self.tied_rows] + self.tie_sizes
+        self.gone = place / self.tie_sizes
+        self._tie_starts, self._tie = np.flatnonzero(place == 0), (place == 0).cumsum() - 1
         self.event_weights = np.ones(len(self.events)) if weights is None else weights[self.events]
         self.factor_weights = self.tie_means(self.event_weights)
 
     def sums(self, values: Floats) -> Floats:
         """For each event, the sum over its risk set of a value per row."""
         bins = np.zeros((*values.shape[:-1], len(self.events) + _LAST_BINS))
-        for own, each in zip(bins, values, strict=True) if values.ndim > 1 else [(bins, values)]:
-            np.add.at(own, self._bins, each)
-            if self.first is not None:
-                np.subtract.at(own, self.first, each)
+        add_at(bins, self._bins, values)
+        if self.first is not None:
+            add_at(bins, self.first, -values)
         total = remaining_sum(bins)[..., 1:-_LAST_BINS]
-        if self.gone is not None:
-            total -= self.gone * self._tie_sums(values.take(self.events, -1))
+        if len(self.tied):
+            add_at(total, self.tied, -self.gone * self._tie_sums(values.take(self.tied_rows, -1)))
         return total
 
     def spread(self, values: Floats) -> Floats:
@@ -68,10 +70,8 @@ class RiskSets:
         total = running.take(self.last, -1)
         if self.first is not None:
             total -= running.take(self.first, -1)
-        if self.gone is not None:
-            total[..., self.events] = total.take(self.events, -1) - self._tie_sums(
-                self.gone * values
-            )
+        if len(self.tied):
+            add_at(total, self.tied_rows, -self._tie_sums(self.gone * values.take(self.tied, -1)))
         return total
 
     def add_censoring(
@@ -81,12 +81,15 @@ class RiskSets:
 
     def with_breslow_ties(self) -> Self:
         sets = copy(self)
-        sets.gone, sets.factor_weights = None, self.event_weights
+        sets.tied, sets.factor_weights = self.tied[:0], self.event_weights
         return sets
 
     def tie_means(self, values: Floats) -> Floats:
         """A value per event, averaged over the events at its time."""
-        return values if self.gone is None else self._tie_sums(values) / self.tie_sizes
+        means = values.copy()
+        if len(self.tied):
+            means[..., self.tied] = self._tie_sums(values.take(self.tied, -1)) / self.tie_sizes
+        return means
 
     @cached_property
     def unused(self) -> Integers:
@@ -115,7 +118,7 @@ class SubdistributionRiskSets(RiskSets):
 
     def __init__(self, y: Floats, weights: Floats | None) -> None:
         super().__init__(y, weights)
-        self.gone, self.factor_weights = None, self.event_weights
+        self.tied, self.factor_weights = self.tied[:0], self.event_weights
         self.case_weights = np.ones(len(y)) if weights is None else weights
         self.is_censored = y[:, 1] == 0
         # Only the times at which someone is censored matter to G.
@@ -148,7 +151,7 @@ class SubdistributionRiskSets(RiskSets):
 
     def spread(self, values: Floats) -> Floats:
         total, later = super().spread(values), self._onwards(values).take(self.after_competing, -1)
-        total[..., self.competing] = total.take(self.competing, -1) + later / self.at_competing
+        add_at(total, self.competing, later / self.at_competing)
         return total
 
     def add_censoring(
