@@ -309,7 +309,9 @@ def cases(size):
     yield from bootstraps(
         *{"small": (200, 2000), "usual": (5_000, 2000), "large": (50_000, 200)}[size]
     )
-    yield from smoothing_and_power({"small": 200, "usual": 5_000, "large": 50_000}[size], 200)
+    yield from smoothing_and_power(
+        *{"small": (200, 200), "usual": (5_000, 200), "large": (50_000, 100)}[size]
+    )
     rows = {"small": 500, "usual": 5_000, "large": 50_000}[size]
     yield from validations(rows)
     yield from studies(rows)

@@ -19,15 +19,16 @@ ROUNDING = 1e-13
 def empirical(sample: ByClass) -> tuple[Floats, Floats, Floats]:
     """The distinct values of a sample's only score, and its curve as one row."""
     scores = np.concatenate([sample["cases"][:, 0], sample["controls"][:, 0]])
-    m, weights = len(sample["cases"]), (sample["case_weights"], sample["control_weights"])
-    if weights[0] is None:
+    m, of_classes = len(sample["cases"]), (sample["case_weights"], sample["control_weights"])
+    weights = [each for each in of_classes if each is not None]
+    if not weights:
         scores[:m].sort()
         scores[m:].sort()
     # Without weights this is only a merge, as both halves are sorted.
-    order = scores.argsort(kind="stable" if weights[0] is None else None)
+    order = scores.argsort(kind=None if weights else "stable")
     scores, is_case = scores.take(order), order < m
     curve = np.zeros((2, len(scores) + 1))
-    if weights[0] is None:
+    if not weights:
         curve[1, 1:] = is_case.cumsum(out=order)
         np.subtract(np.arange(len(scores) + 1), curve[1], out=curve[0])
     else:

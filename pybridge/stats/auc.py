@@ -72,18 +72,36 @@ def _positions(values: Floats, among: Floats) -> tuple[Any, Any]:
 
 def placements(values: Floats, among: Floats, weights: Floats | None = None) -> Floats:
     """For each value, the (weighted) share of `among` that lies below it, ties counted ½."""
-    order = values.argsort()
-    if weights is None:
-        below, not_above = _positions(values[order], np.sort(among))
-        shares = (below + not_above) / (2 * len(among))
-    else:
-        ranked = among.argsort()
-        below, not_above = _positions(values[order], among[ranked])
-        mass = np.concatenate([[0.0], weights[ranked].cumsum()])
-        shares = (mass[below] + mass[not_above]) / (2 * mass[-1])
-    in_input_order = np.empty(len(values))
-    in_input_order[order] = shares
-    return in_input_order
+    return both_placements(values, among, None, weights)[0]
+
+
+def both_placements(
+    cases: Floats,
+    controls: Floats,
+    case_weights: Floats | None = None,
+    control_weights: Floats | None = None,
+) -> tuple[Floats, Floats]:
+    """Those of the cases among the controls, and of the controls among the cases."""
+    of_cases, of_controls = cases.argsort(), controls.argsort()
+    below, not_above = _positions(cases.take(of_cases), controls.take(of_controls))
+    # The controls need no search: a case lies below those that are beyond its own position.
+    mirrored = [
+        np.bincount(k, minlength=len(controls) + 1)[:-1].cumsum() for k in (not_above, below)
+    ]
+
+    def shares(order: Any, places: Any, others: Any, weights: Floats | None) -> Floats:
+        found = np.empty(len(order))
+        if weights is None:
+            found[order] = (places[0] + places[1]) / (2 * len(others))
+        else:
+            mass = np.append(0.0, weights.take(others).cumsum())
+            found[order] = (mass.take(places[0]) + mass.take(places[1])) / (2 * mass[-1])
+        return found
+
+    return (
+        shares(of_cases, (below, not_above), of_controls, control_weights),
+        shares(of_controls, mirrored, of_cases, case_weights),
+    )
 
 
 def delong(y: Floats, scores: Floats) -> tuple[Floats, Floats]:
@@ -102,9 +120,9 @@ def delong_by_class(
     if cases.shape[1] == 1 and case_weights is None:
         area, variance = auc_and_variance(cases[:, 0], controls[:, 0])
         return np.array([area]), np.array([[variance]])
-    pairs = list(zip(cases.T, controls.T, strict=True))
-    of_cases = np.array([placements(x, z, control_weights) for x, z in pairs])
-    of_controls = np.array([placements(z, x, case_weights) for x, z in pairs])
+    pairs = zip(cases.T, controls.T, strict=True)
+    found = [both_placements(x, z, case_weights, control_weights) for x, z in pairs]
+    of_cases, of_controls = map(np.array, zip(*found, strict=True))
     covariance = _covariance_of_mean(of_cases, case_weights, sampling)
     covariance += _covariance_of_mean(of_controls, control_weights, sampling)
     return np.average(of_cases, axis=1, weights=case_weights), covariance

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from pybridge.core.types import Floats, Integers, Mask
-from pybridge.stats.auc import placements, split
+from pybridge.stats.auc import both_placements, split
 from pybridge.stats.link import expit
 
 
@@ -86,12 +86,10 @@ def sum_of_squares(influence: Floats) -> float:
 
 def auc_influence(y: Floats, score: Floats, sampling: Sampling) -> tuple[float, Floats]:
     """The AUC and its influence. In a simple sample the variance is DeLong's."""
-    is_event, (cases, controls) = y == 1, split(y, score)
-    shares = np.empty(len(y))
-    for own, beaten in (
-        (~is_event, 1 - placements(controls, cases, sampling.weights_of(is_event))),
-        (is_event, placements(cases, controls, sampling.weights_of(~is_event))),
-    ):
+    is_event, shares = y == 1, np.empty(len(y))
+    weights = () if sampling.weights is None else split(y, sampling.weights)
+    of_cases, of_controls = both_placements(*split(y, score), *weights)
+    for own, beaten in ((~is_event, 1 - of_controls), (is_event, of_cases)):
         centred = beaten - beaten[0]  # So that equal placements give exactly zero.
         shift = np.average(centred, weights=sampling.weights_of(own))
         totals = sampling.totals(own * 1.0)

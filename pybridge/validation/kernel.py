@@ -185,7 +185,7 @@ def _robust_net_benefit(y: Floats, risk: Floats, thresholds: Floats, sampling: S
         own, passed, patient = own.take(order, 1), passed.take(order), sampling.patient.take(order)
         so_far, starts = running_sum(own), np.append(0, np.bincount(patient).cumsum())
         before = so_far[:, :-1] - so_far.take(starts.take(patient), 1)
-        whole = np.bincount(sampling.patient, weights).take(patient)
+        whole = sampling.totals(np.ones(n)).take(patient)
     added = *own, *(own * whole), *(own * (own + 2 * before)), (own * before[::-1]).sum(axis=0)
     sums = remaining_sum(np.array([np.bincount(passed, each, size) for each in added]))[:, 1:-1]
     odds = thresholds / (1 - thresholds)

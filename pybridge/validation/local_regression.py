@@ -32,7 +32,7 @@ def lowess(x: Floats, y: Floats) -> Smooth:
     There are no robustness iterations, which would take the rarer outcome for outliers.
     """
     distinct, width = x.compress(np.append(True, x[1:] > x[:-1])), x[-1] - x[0]
-    anchors, view = [0], memoryview(distinct)
+    anchors, view = [0], distinct.data
     while (last := anchors[-1]) < len(distinct) - 1:
         anchors.append(max(bisect_right(view, view[last] + 0.01 * width) - 1, last + 1))
     points = distinct[anchors]
