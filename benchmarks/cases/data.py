@@ -47,11 +47,14 @@ def cases(size: str) -> Iterator[Case]:
     table = data.assign(site=rng.choice(["Leeds", "York", "None"], n))
     words = {f"s{j}": rng.choice(["yes", "no", "unknown"], n) for j in range(4)}
     mixed = table.assign(**words).mask(rng.random((n, 15)) < 0.05)
+    days = pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 900, n), "D")
+    export = table.assign(id=[f"{k:07}" for k in range(n)], admitted=days)
     wide = pd.DataFrame(rng.normal(50, 10, (n // 100, 1000)).round(2)).add_prefix("x")
     with tempfile.TemporaryDirectory() as folder:
         path, copy = Path(folder) / "cohort.csv", Path(folder) / "copy.csv"
         shape = f"{n:,} rows, 11 columns"
         yield _reading("read_data, text and gaps", mixed, path)
+        yield _reading("read_data, ids and dates", export, path)
         yield _reading("read_data, wide", wide, path)
         wanted = ["x5", "x500"]
         yield Case(

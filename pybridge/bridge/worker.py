@@ -17,6 +17,7 @@ import numpy as np
 from pybridge.bridge import server
 from pybridge.bridge.environment import find_environment, install_command
 from pybridge.core.errors import RError, RUnavailableError, RWarning, listing, warn
+from pybridge.core.progress import progress_bar
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # Inside the package in a wheel, beside it in a checkout.
@@ -26,8 +27,8 @@ R_REFERENCE = next(
 MAX_PRINTED_BYTES = 10**7
 _NA_INTEGER = -(2**31)
 _BLOCK_CELLS = 2**15
-# R collects its garbage less often, and keeps the memory that it frees. Both took longer for a large
-# input than its way through the pipe.
+# R collects its garbage less often, and keeps the memory that it frees. For a large input, either
+# would take longer than the pipe does.
 _ROOMY = {
     "R_VSIZE": "256M",
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
@@ -54,7 +55,9 @@ class Worker:
                 stdout=subprocess.PIPE,
                 stderr=log,
                 cwd=self.scratch,
-                env=({} if for_users else _ROOMY) | self.environment.variables | {"TMPDIR": str(self.scratch)},
+                env=({} if for_users else _ROOMY)
+                | self.environment.variables
+                | {"TMPDIR": str(self.scratch)},
                 pipesize=2**20,
                 start_new_session=True,  # Ctrl-C is the host's to handle.
             )
@@ -139,7 +142,7 @@ def call(
     an array (a list, for text), even of length one, and every NA number as NaN.
     """
     global _worker
-    with _lock:
+    with _lock, progress_bar(None, "Computing in R"):
         try:
             if _worker is None or not _worker.accepts(function, arguments, packages):
                 stop()

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from pybridge.core.errors import InputError, listing
-from pybridge.core.tables import column, find_column, name_of
+from pybridge.core.tables import find_column, name_of
 from pybridge.sample.folds import classes_of
-from pybridge.sample.identifiers import is_identifier
+from pybridge.sample.identifiers import identifiers_among
 from pybridge.sample.sample import Sample
 
 # No real predictor orders the times of events this well.
@@ -30,7 +30,7 @@ def choose_predictors(
         named = [name for given in (outcome, folds) if (name := name_of(given, ""))]
         roles = [*roles, *(find_column(frame, name) for name in named)]
         others = [label for label in frame.columns.tolist() if label not in roles]
-        identifiers = [c for c in others if is_identifier(str(c), column(frame, c))]
+        identifiers = identifiers_among(frame, others)
         predictors = [label for label in others if label not in identifiers]
     names = [predictors] if isinstance(predictors, str) else [str(name) for name in predictors]
     if not names:

@@ -10,6 +10,7 @@ from pybridge.core.errors import InputError, listing
 from pybridge.core.numbers import parse_numbers, widened
 from pybridge.core.types import Floats
 from pybridge.model.cohort_checks.ways_out import declarations, way_out
+from pybridge.model.terms.binding import Table
 from pybridge.stats.auc import auc
 
 # No real predictor comes near these AUCs. A category's is lower, as it is a copy with some errors.
@@ -24,7 +25,9 @@ def refuse_giveaways(frame: pd.DataFrame, labels: Sequence[Any], y: Floats) -> N
     classes = [np.flatnonzero(y == value) for value in (0, 1)]
     rows = np.concatenate([each[:: len(each) // MAX_PER_CLASS + 1] for each in classes])
     accepted, y = declarations(frame).accepted, y[rows]
-    found = [c for c in labels if c not in accepted and _gives_away(frame[c], rows, y)]
+    read = Table(frame).prefetch(labels)
+    columns = {c: read[c] if c in read else frame[c].values for c in labels if c not in accepted}
+    found = [label for label, values in columns.items() if _gives_away(values[rows], y)]
     if found:
         raise InputError(
             f"{listing(found)} gives the outcome away: it alone tells events from non-events, as "
@@ -33,12 +36,12 @@ def refuse_giveaways(frame: pd.DataFrame, labels: Sequence[Any], y: Floats) -> N
         )
 
 
-def _gives_away(column: pd.Series, rows: Any, y: Floats) -> bool:
+def _gives_away(column: Any, y: Floats) -> bool:
     if column.dtype.kind in "fiub":
-        x = widened(column.values[rows])
+        x = widened(column)
         is_filled = x == x
     else:
-        is_filled = column.iloc[rows].notna().to_numpy()
+        is_filled = pd.notna(column)
     # A cause of death is recorded only for those who died, and imputing it would hide that.
     n_others = len(y) - np.count_nonzero(y)
     has_gaps = min(n_others, len(y) - n_others) >= MIN_PER_CLASS and not is_filled.all()
@@ -47,8 +50,8 @@ def _gives_away(column: pd.Series, rows: Any, y: Floats) -> bool:
     if column.dtype.kind not in "fiubO":
         return False
     if column.dtype.kind == "O":
-        codes, found = pd.factorize(column.iloc[rows])
-        if len(found) > len(rows) / 10:
+        codes, found = pd.factorize(column)
+        if len(found) > len(y) / 10:
             x = np.append(parse_numbers(found.astype(object)), np.nan)[codes]
         else:  # A category's score is the share of events in each level.
             shares = np.bincount(codes + 1, y) / np.bincount(codes + 1).clip(min=1)

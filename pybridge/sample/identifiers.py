@@ -1,13 +1,17 @@
 """Columns that identify patients, which no method should take for predictors unasked."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pybridge.core.disclosure import MIN_CELL_SIZE
 from pybridge.core.numbers import parse_numbers
+from pybridge.core.tables import column
+from pybridge.model.terms.binding import Table
 
 _PATIENT = (
     r"(u?subj(ect)?|pat(ient)?|pt|participant|person|client|member|resp(ondent)?|record|case|nhs)"
@@ -47,6 +51,17 @@ def named_as_patient(name: str) -> str | None:
     )
 
 
+def identifiers_among(frame: pd.DataFrame, labels: Sequence[Any]) -> list[Any]:
+    read = Table(frame).prefetch(labels)
+
+    def identifies(label: Any) -> bool:
+        if label in read and not is_named_as_id(str(label)):
+            return _is_serial(read[label])
+        return is_identifier(str(label), column(frame, label))
+
+    return list(filter(identifies, labels))
+
+
 def is_identifier(name: str, values: pd.Series) -> bool:
     """By its name; or dates, row numbers and record numbers; or text that few rows share."""
     if values.dtype.kind == "M":
@@ -72,7 +87,7 @@ def _is_serial(values: np.ndarray) -> bool:
     head = values[:200]
     if (
         len(values) <= MIN_VALUES
-        or (head != head.round()).any()
+        or (head != np.rint(head)).any()
         or len(set(head.tolist())) < len(head)
     ):
         return False

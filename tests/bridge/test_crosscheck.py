@@ -126,3 +126,8 @@ def test_a_recording_answers_only_the_inputs_it_was_made_from(tmp_path, monkeypa
             recording.call("rev", {"x": x[::-1]}, ["MASS"])
     np.testing.assert_array_equal(value, live[0])
     assert versions["MASS"] == live[1]["MASS"] + " (recorded)"
+
+
+def test_a_result_in_place_of_a_function_is_refused():
+    with pytest.raises(pb.InputError, match="give the function and its arguments"):
+        pb.crosscheck(pb.roc([0, 0, 1, 0, 1, 1], [1, 2, 3, 4, 5, 6]))

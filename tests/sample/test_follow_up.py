@@ -4,6 +4,7 @@ import pytest
 
 import pybridge as pb
 from pybridge.sample.cohort import read_cohort
+from pybridge.sample.follow_up import read_follow_up
 from pybridge.sample.imputation.variables import outcome_predictors
 from pybridge.sample.reader import read_samples
 
@@ -101,3 +102,9 @@ def test_each_cause_and_its_cumulative_hazard_predict_missing_values():
     third = 1 / 3
     expected = [[1, 0, 1, 0], [0.25, 0.25, 0.75, 0.75], [0, 1, 0, 0], [0, third, third, third]]
     np.testing.assert_allclose(found, expected)
+
+
+def test_a_time_given_as_the_status_is_named_without_showing_it():
+    with pytest.raises(pb.InputError, match=r"has 40 different values.*swapped") as error:
+        read_follow_up(np.arange(40) + 0.125, "time", np.ones(40))
+    assert "125" not in str(error.value)

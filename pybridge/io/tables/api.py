@@ -11,6 +11,7 @@ import pandas as pd
 from pybridge.core.errors import InputError
 from pybridge.core.files import PathLike
 from pybridge.core.options import one_of
+from pybridge.core.progress import progress_bar
 from pybridge.core.tables import require_unique_columns
 from pybridge.io.limits import reading
 from pybridge.io.source import ending, split_options
@@ -190,12 +191,13 @@ def _typed(
 def _grid(path: Path, table: str | None, encoding: str | None, *, is_data: bool) -> Grid:
     if ending(path) in _UNSUPPORTED:
         raise InputError(f"{path}: {ending(path)} tables are not read. Save it as .xlsx or .csv.")
-    if ending(path) in _SHEETS:
-        from pybridge.io.tables.excel import read_sheet
+    with progress_bar(None, "Reading the table"):
+        if ending(path) in _SHEETS:
+            from pybridge.io.tables.excel import read_sheet
 
-        grid = read_sheet(path, table, is_data=is_data)
-    else:
-        grid = text_grid(open_delimited(path, encoding or "utf-8"))
+            grid = read_sheet(path, table, is_data=is_data)
+        else:
+            grid = text_grid(open_delimited(path, encoding or "utf-8"))
     return without_notes(grid, path) if is_data else grid
 
 

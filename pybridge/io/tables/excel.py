@@ -18,6 +18,7 @@ from openpyxl.utils import get_column_letter
 
 from pybridge.core.errors import InputError
 from pybridge.core.numbers import parse_number, widened
+from pybridge.core.progress import track
 from pybridge.core.workbook import MAX_CHARACTERS, MAX_COLUMNS, MAX_ROWS, cell_of, new_book
 from pybridge.io.limits import check_shape, check_size
 from pybridge.io.source import choose_table
@@ -152,6 +153,6 @@ def write_sheet(table: pd.DataFrame, path: Path) -> None:
                 )
     with new_book(path) as book:
         sheet = book.create_sheet("Sheet1")
-        for row in rows:
+        for row in track(rows, len(rows), "Writing the sheet"):
             cells = [cell_of(sheet, value) for value in row]
             sheet.append(cells if any(c is not None for c in cells) else [cell_of(sheet, "NA")])

@@ -109,7 +109,7 @@ def _by_block(file: Delimited, read: Callable[[Delimited], Item]) -> Iterator[It
     n_threads = min(pa.cpu_count(), n_blocks, room)
     blocks = file.blocks(-(-total // n_blocks))
     items = _in_threads(read, blocks, n_threads) if n_threads > 1 else map(read, blocks)
-    return track(items, n_blocks, f"Reading {file.path.name}")
+    return track(items, n_blocks, "Reading the table")
 
 
 def _in_threads(read: Callable[[Any], Item], blocks: Iterator[Any], n: int) -> Iterator[Item]:
@@ -159,11 +159,11 @@ def _has_odd_start(block: Delimited, text: list[pa.Array]) -> bool:
         piece = np.frombuffer(part.ljust(min(size, len(part) + 3), b"\n"), np.uint8)
         is_odd = _starts_oddly(piece[1:-2], piece[2:-1], piece[3:], signs)
         is_odd &= reduce(np.logical_or, (piece[:-3] == edge for edge in edges))
-        n_starts += np.count_nonzero(is_odd)
+        n_starts += int(np.count_nonzero(is_odd))
     for cells in text:
         if n_starts:
-            firsts = (byte_at(cells, place) for place in range(3))
-            n_starts -= np.count_nonzero(_starts_oddly(*firsts, signs))
+            first, second, third = (byte_at(cells, place) for place in range(3))
+            n_starts -= int(np.count_nonzero(_starts_oddly(first, second, third, signs)))
     return bool(n_starts)
 
 

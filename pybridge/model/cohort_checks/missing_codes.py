@@ -27,6 +27,7 @@ _NINES = (
 # Single precision, as in Stata's floats, changes codes such as 99.9.
 _HIGH = frozenset({*_DIGITS, *_NINES, *(float(np.float32(code)) for code in _NINES)})
 _LOW = frozenset({-1, *(-code for code in _HIGH)})
+_CUSTOMARY = np.array(sorted(_HIGH | _LOW), dtype=float)
 # Codes that real values may lie beyond. Only their frequency can show them.
 _INNER = np.array([-999, -99, -9, 77, 88, 99, 777, 888, 999, 9999], dtype=float)
 MIN_ROWS, MIN_HEAP, MAX_CATEGORIES = 20, 5, 25
@@ -76,10 +77,13 @@ def suspected_codes(
 ) -> Mask:
     """The codes to propose to a person, for whom a false alarm costs less than it does in a check:
     those of `find_codes`, those that a typing error hides, and 77 and 99 after a few categories."""
+    is_usual = _CUSTOMARY.take(_CUSTOMARY.searchsorted(values), mode="clip") == values
+    if not (labels or is_usual.any()):
+        return is_usual
     is_code = find_codes(values, counts, labels)
     if len(values) < 3:
         return is_code
-    is_stray = (counts <= 2) & ~np.isin(values, [*_HIGH, *_LOW])
+    is_stray = (counts <= 2) & ~is_usual
     low, high = int(is_stray[0] and values[0] < 0), len(values) - int(is_stray[-1])
     inner = values[low:high]
     is_code[low:high] |= find_codes(inner, counts[low:high]) & ((inner >= 77) | (inner <= -9))

@@ -57,19 +57,20 @@ class Table:
             self._columns[label] = self.frame[label]
         return self._columns[label]
 
-    def prefetch(self, labels: Collection[Any]) -> None:
-        """Read short columns of plain numbers together, which is quicker than one by one."""
+    def prefetch(self, labels: Collection[Any]) -> Mapping[Any, Floats]:
+        """Read short columns of plain numbers together, which is quicker than one by one. Gives
+        the numbers of all the columns that have been read."""
         frame = self.frame
         if self._numbers or len(labels) <= _FEW_COLUMNS or len(frame) > _FEW_ROWS:
-            return
+            return self._numbers
         found, dtypes = frame.columns.tolist(), frame.dtypes.tolist()
         at = [j for j, dtype in enumerate(dtypes) if dtype in _PLAIN_TYPES]
-        if len(at) > 4 * len(labels) or not frame.columns.is_unique:
-            return
-        plain = frame if len(at) == len(found) else frame.take(at, axis=1)
-        block = np.ascontiguousarray(plain.to_numpy(np.float64).T)
-        if not np.count_nonzero(np.isinf(block)):
-            self._numbers = dict(zip(map(found.__getitem__, at), block, strict=True))
+        if len(at) <= 4 * len(labels) and frame.columns.is_unique:
+            plain = frame if len(at) == len(found) else frame.take(at, axis=1)
+            block = np.ascontiguousarray(plain.to_numpy(np.float64).T)
+            if not np.count_nonzero(np.isinf(block)):
+                self._numbers = dict(zip(map(found.__getitem__, at), block, strict=True))
+        return self._numbers
 
     def numbers(self, label: Any) -> Floats:
         if label not in self._numbers:

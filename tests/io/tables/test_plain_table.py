@@ -102,3 +102,15 @@ def test_usual_files_need_no_reading_as_text(tmp_path, text):
     found = plain_table.plain_table(open_delimited(path, "utf-8"), None)
     expected = pd.DataFrame({"id": ["007", "012"], "age": [61, 47], "chol": [5.25, None]})
     pd.testing.assert_frame_equal(found, expected)
+
+
+@pytest.mark.parametrize(
+    "late", ["+5", "1" * 22, "1" * 16, "007", " 07", "0x7", "-0", "1e3", "2.5"]
+)
+@pytest.mark.parametrize("gap", ["", "1"])
+def test_one_late_cell_among_integers_means_what_it_does_as_text(tmp_path, monkeypatch, late, gap):
+    rows = ["id,x,n", *["01,1.5,3"] * 70, f"02,2.5,{gap}", f"03,2.5,{late}"]
+    (path := tmp_path / "cohort.csv").write_text("\n".join(rows))
+    found = outcome(path)
+    monkeypatch.setattr(api, "plain_table", lambda *_: None)
+    assert found == outcome(path)
