@@ -11,6 +11,7 @@ import pybridge as pb
 from docs.hooks.examples import BLOCK, commands, with_output
 from docs.hooks.links import NOTES, for_the_site
 from docs.hooks.reference import python_pages
+from docs.hooks.tables import targets_page, tolerances_page, twins_page
 from pybridge.bridge import worker
 
 ROOT = Path(__file__).parents[1]
@@ -85,3 +86,8 @@ def test_the_reference_has_the_members_of_results_without_a_public_name():
     pages = python_pages()
     assert "### moved()" in pages["python/class-Aggregation.md"]
     assert "**`model`**" in pages["python/class-Update.md"]
+
+
+def test_the_reference_shows_the_tables_of_the_package():
+    assert "1e-12&nbsp;absolute" in tolerances_page() and "mice::mice" in twins_page()
+    assert "| `total_cholesterol` |" in targets_page() and "386.65 g/mol" in targets_page()

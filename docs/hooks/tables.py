@@ -28,9 +28,9 @@ def _rows(kind: str) -> list[dict[str, Any]]:
 def _tolerance(row: dict[str, Any]) -> list[object]:
     marks = ["Statistical."] * row.get("statistical", False)
     marks += ["Python may be better by any amount."] * ("better" in row)
-    sizes = [f"{row[kind]:g} {kind}" for kind in ("absolute", "relative") if row.get(kind)]
+    sizes = [f"{row[kind]:g}&nbsp;{kind}" for kind in ("absolute", "relative") if row.get(kind)]
     reason = " ".join([*marks, *row["reason"].split()])
-    return [_subject(row), ", ".join(sizes) or "none", reason]
+    return [_subject(row), "<br>".join(sizes) or "exact", reason]
 
 
 def tolerances_page() -> str:
@@ -50,7 +50,8 @@ def twins_page() -> str:
 
 
 def _size(size: float | list[float]) -> str:
-    return f"{size[0]:.6g}·x {size[1]:+.6g}" if isinstance(size, list) else f"{size:.6g}"
+    factor, offset = size if isinstance(size, list) else (size, 0)
+    return f"{factor:.6g}·x {offset:+.6g}" if offset else f"{factor:.6g}"
 
 
 def _across_dimensions(concept: concepts.Concept) -> str:
@@ -60,7 +61,12 @@ def _across_dimensions(concept: concepts.Concept) -> str:
 
 def targets_page() -> str:
     targets = (
-        [f"`{c.name}`", c.description, c.kind, c.unit, ", ".join(c.units), _across_dimensions(c)]
+        [
+            f"`{c.name}`",
+            c.description,
+            ", ".join([c.unit or c.kind, *c.units]),
+            _across_dimensions(c),
+        ]
         for c in concepts.concepts().values()
     )
     units = (
@@ -71,8 +77,8 @@ def targets_page() -> str:
     parts = [
         "# Built-in targets and units",
         "## Targets",
-        "A target is pooled in its unit. With the molar mass M, mmol/L = 10 × (mg/dL)/M.",
-        table("Target | Description | Kind | Unit | Other usual units | Conversion", targets),
+        "A target is pooled in its first unit. With the molar mass M, mmol/L = 10 × (mg/dL)/M.",
+        table("Target | Description | Units, or kind | Conversion", targets),
         "## Units",
         "A unit's size is given in the first unit of its dimension.",
         table("Dimension | Unit | Size | Other spellings", units),
