@@ -1,5 +1,7 @@
 """Isotonic regression beside isotone and scikit-learn; screening beside glmnet, ranger, gbm."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from joblib import cpu_count
@@ -54,6 +56,10 @@ def _against_twin(name, shape, call, r_function, r_answer, answer, packages, **m
     return Case(name, shape, call, answer, InR(code, {"given": given}, packages), **more)
 
 
+def _groups(fit):
+    return [fit.output[name] for name in ("x_min", "total", "size")]
+
+
 def _groups_and_tests(rng, size):
     n = {"small": 100, "usual": 1_000, "large": 10_000}[size]
     x = rng.normal(size=n)
@@ -70,7 +76,8 @@ def _groups_and_tests(rng, size):
     }
     for name, call in fits.items():
         if size != "large" or "cross" not in name:
-            twin = "isotonic_groups", "fitted", lambda fit: fit.fitted, ("isotone",)
+            answer = "c(x_min, total, size)"  # A recalibration then moves a risk of 0 or 1.
+            twin = "isotonic_groups", answer, _groups, ("isotone",)
             yield _against_twin(name, f"n = {n:,}, 0/1 outcome", call, *twin)
     tests = {
         "lrt": (pb.isotonic(x.round(1).clip(-2, 2), rng.normal(size=n)), "mixture"),
@@ -95,7 +102,8 @@ def _screens(rng, size):
         data.iloc[:, p // 2 :] = (data.iloc[:, p // 2 :] > 0.5) * 1.0
         y = data["x0"] + (data["x1"] > 0) + rng.normal(size=rows)
         data["y"] = y if p == 13 else (y > 1) * 1
-        yield _screen(name, f"{rows:,} × {p}, half the columns 0/1", data)
+        case = _screen(name, f"{rows:,} × {p}, half the columns 0/1", data)
+        yield case if rows * p < 500_000 else replace(case, r=None)  # R takes a quarter minute.
     given = cohort(rng, "poisson", n)
     given["data"]["site"] = rng.integers(20, size=n).astype(str).astype(object) + " north"
     shape = f"{n:,} × 5, with exposure, gaps and 20 sites"

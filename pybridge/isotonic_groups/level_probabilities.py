@@ -55,23 +55,28 @@ def integrated(weight: Floats) -> Floats:
     grid = np.arange(-half_width, half_width + 1) * GRID_STEP
     mean, width = np.sinh(grid), np.cosh(grid) * GRID_STEP
 
-    # below[i, j]: the probability that the fit to the levels from i up to j lies below each mean.
-    # by_count[c, j]: the same from the first level, with exactly c values.
-    below, by_count = np.zeros((2, m + 1, m + 1, len(grid)))
-    below[np.arange(m + 1), np.arange(m + 1)] = by_count[0, 0] = 1.0
+    # below[j][0, i]: the probability that the fit to the levels from i up to j lies below each
+    # mean. below[j][1, c]: the same from the first level, with exactly c values.
+    below = [np.ones((2, 1, len(grid)))]
     for j in range(1, m + 1):
         pooled = np.cumsum(weight[:j][::-1])[::-1, None]
         last = np.sqrt(pooled / (2 * np.pi)) * np.exp(-pooled * mean**2 / 2) * width
-        rising = np.einsum("ihg,hg->ih", below[:j, :j], last)
+        rising, mass = np.zeros((j, j)), np.zeros((2, j, len(grid)))
+        for h in range(j):
+            rising[: h + 1, h] = below[h][0] @ last[h]
         last *= np.linalg.solve(rising, np.ones(j))[:, None]
-        below[:j, j] = _accumulate(np.einsum("ihg,hg->ig", below[:j, :j], last))
-        by_count[1 : j + 1, j] = _accumulate(np.einsum("chg,hg->cg", by_count[:j, :j], last))
-    return by_count[1:, m, -1].clip(min=0)
+        for h in range(j):
+            mass[:, : h + 1] += below[h] * last[h]
+        new = np.zeros((2, j + 1, len(grid)))
+        new[0, :j], new[1, 1:] = _accumulate(mass)
+        new[0, j] = 1.0
+        below.append(new)
+    return below[m][1, 1:, -1].clip(min=0)
 
 
 def _accumulate(mass: Floats) -> Floats:
     """The running integral of each row: the trapezoid rule with its first end correction."""
-    return np.cumsum(mass, axis=1) - mass / 2 - np.gradient(mass, axis=1) / 12
+    return np.cumsum(mass, axis=-1) - mass / 2 - np.gradient(mass, axis=-1) / 12
 
 
 def simulated(weight: Floats, n_draws: int, rng: np.random.Generator) -> Floats:

@@ -133,7 +133,7 @@ def screen(
     - The elastic net is half lasso and half ridge, on glmnet's scale. Of 15 penalties down to 1% of
       the largest, it takes the one with the least corrected AIC.
     - Every tree is grown on 51% of the rows (at most about 2,000), with leaves of 5 rows or more,
-      or 10 for events and counts.
+      or 10 for events and counts. Each ensemble draws on at most 100,000 rows.
     - The forest has 50 regression trees of depth 6 at most, with half of the columns per split.
     - Boosting takes steps of 0.1 with trees of 4 leaves. The number of trees, up to 300, is the
       best for a fifth of the training patients when the others are fitted; then all are fitted.

@@ -22,6 +22,7 @@ except OSError as error:
 
 # Just over half, since LightGBM copies a smaller sample for each tree.
 SHARE_PER_TREE, MAX_ROWS_PER_TREE = 0.51, 2000
+MAX_ROWS = 100_000
 FOREST_TREES, MAX_ROUNDS, ROUND_PATIENCE = 50, 300, 10
 OBJECTIVES = {"normal": "regression", "binomial": "binary", "poisson": "poisson"}
 FOREST = {
@@ -43,6 +44,7 @@ BOOSTING = {
 
 def forest(data: Training, rng: np.random.Generator) -> Learner:
     """Regression trees on half-samples, with half of the columns tried at each split."""
+    data = _thinned(data, rng)
     settings = _settings(data, rng) | FOREST
     if np.ptp(data.exposure):  # A rate from little exposure is wild.
         settings["min_sum_hessian_in_leaf"] = settings["min_data_in_leaf"] * data.exposure.mean()
@@ -55,13 +57,15 @@ def forest(data: Training, rng: np.random.Generator) -> Learner:
 
 def boosting(data: Training, monotone: Integers, rng: np.random.Generator) -> Learner:
     """Boosting for as many rounds as suit a fifth of the patients, when fitted to the others."""
+    data = _thinned(data, rng)
     settings = _settings(data, rng) | BOOSTING | {"objective": OBJECTIVES[data.family]}
     if monotone.any():
         settings["monotone_constraints"] = monotone.tolist()
     rows, (unit, units) = _dataset(data, settings), pd.factorize(data.unit)
     is_check = rng.permutation(len(units))[unit] % 5 == 0
     if len(np.unique(data.y[~is_check])) < 2:
-        return _grow(settings, rows, 1)
+        mean = np.average(data.y, weights=data.exposure)
+        return Learner(np.arange(0), lambda x: np.full(len(x), mean))
     trial = lightgbm.Booster(settings, rows.subset(np.flatnonzero(~is_check).tolist()))
     trial.add_valid(rows.subset(np.flatnonzero(is_check).tolist()), "check")
     best, least = 1, np.inf
@@ -72,6 +76,14 @@ def boosting(data: Training, monotone: Integers, rng: np.random.Generator) -> Le
         elif count - best >= ROUND_PATIENCE:
             break
     return _grow(settings, rows, best)
+
+
+def _thinned(data: Training, rng: np.random.Generator) -> Training:
+    """LightGBM bins every row and runs it down every tree, though a tree learns from only a few."""
+    if len(data.y) <= MAX_ROWS:
+        return data
+    rows = rng.choice(len(data.y), MAX_ROWS, replace=False)
+    return Training(data.x[rows], data.y[rows], data.exposure[rows], data.family, data.unit[rows])
 
 
 def _settings(data: Training, rng: np.random.Generator) -> dict[str, Any]:

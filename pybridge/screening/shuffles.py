@@ -50,9 +50,8 @@ def draw_shuffles(x: Floats, n_levels: Integers, rng: np.random.Generator) -> Sh
 
 def _scores(x: Floats, n_levels: Integers) -> tuple[Floats, Integers]:
     """Centred ranks, or a category's indicators, of unit length; and the covariate of each."""
-    ranks = pd.DataFrame(x).rank().to_numpy()
     parts = [
-        x[:, [j]] == np.arange(count) if count else ranks[:, [j]]
+        x[:, [j]] == np.arange(count) if count else pd.Series(x[:, j]).rank().to_numpy()[:, None]
         for j, count in enumerate(n_levels)
     ]
     scores = np.hstack(parts, dtype=float)
