@@ -65,7 +65,7 @@ def best_partitions(
 
     # ending[g][i] is the greatest gain of at most g + 1 groups that end with group i, and
     # best[g][i] the greatest among the i first.
-    ending, best = [], [np.zeros(count + 1, dtype=np.int64)]
+    ending, best = list[Starts](), [np.zeros(count + 1, dtype=np.int64)]
     while len(ending) < (max_groups or len(cuts)):
         ending.append(best[-1][n_before] + gain)
         best.append(best[0].copy())

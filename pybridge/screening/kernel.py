@@ -58,7 +58,7 @@ def encode(x: Floats, n_levels: Integers, training: Mask) -> tuple[Floats, Integ
     Values are clipped to the training range. A missing one gets the median, and an indicator in the
     next column.
     """
-    columns, owner = [], []
+    columns, owner = [], list[int]()
     for j, values in enumerate(x.T):
         absent, new = np.isnan(values), []
         if n_levels[j]:

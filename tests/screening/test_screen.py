@@ -142,6 +142,13 @@ def test_rows_with_little_exposure_do_not_throw_the_forest():
     assert fit.predict(data.x[:, fit.columns]).max() < 20  # The overall rate is 1.
 
 
+def test_ensembles_learn_from_a_sample_of_very_many_rows(monkeypatch):
+    monkeypatch.setattr("pybridge.screening.ensembles.MAX_ROWS", 200)
+    data = noise(1000, 2).assign(y=lambda d: 0.1 * d["y"] + (d["x0"] > 0)).sort_values("y")
+    explained = pb.screen(data, "y", folds=2, top=0).leaderboard["explained"]
+    assert (explained[["random forest", "gradient boosting"]] > 0.75).all()
+
+
 def test_predicting_what_changes_equals_predicting_each_shuffle(monkeypatch):
     monkeypatch.setattr(kernel, "MAX_BATCH_CELLS", 1000)
     rng = np.random.default_rng(0)
