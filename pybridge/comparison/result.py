@@ -1,7 +1,8 @@
 """The result of `compare`, and its tables."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from pybridge.core.wording import joined
 from pybridge.fitting.complete_rows import MaybeImputed
 from pybridge.model.model import Model
 from pybridge.model.model_set import ModelSet
+from pybridge.model.withheld_levels import changed_terms, with_shared_model
 
 
 def heterogeneity_table(aligned: ModelSet) -> pd.DataFrame:
@@ -110,6 +112,11 @@ class Comparison(MaybeImputed):
             )
         used = joined([f"{name} {version}" for name, version in self.versions.items()])
         return " ".join([*sentences, f"We used {used}."])
+
+    def _without_small_cells(self) -> Self:
+        shown = with_shared_model(super()._without_small_cells())
+        spread = self._coefficients.drop(changed_terms(self.model), errors="ignore")
+        return replace(shown, _coefficients=spread)
 
     def _in_short(self) -> str:
         return f"give {self.chosen!r} (AUC {self._table['auc'][self.chosen]:.3f})"

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from functools import partial
-from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from pybridge.bridge.twin import Output
 from pybridge.core.errors import EstimationError, InputError, listing
 from pybridge.core.types import Backend, Floats, Mask
 from pybridge.fitting.binomial.separation import separation_error
+from pybridge.fitting.closed_test import STEPS
 from pybridge.fitting.options import Options
 from pybridge.fitting.pooled_fit import (
     centre_intercepts,
@@ -19,7 +19,7 @@ from pybridge.fitting.pooled_fit import (
     fit_pooled,
     informative_centres,
 )
-from pybridge.fitting.rare_levels import mark_rare_levels
+from pybridge.fitting.rare_levels import without_rare_levels
 from pybridge.fitting.solvers import FAMILIES
 from pybridge.fitting.stack import Stack, stack_of
 from pybridge.fitting.strategies import Strategy
@@ -31,6 +31,7 @@ from pybridge.model.hazard import Hazard
 from pybridge.model.model import Model
 from pybridge.model.model_set import ModelSet, model_on
 from pybridge.model.target import shared_target, yes_no
+from pybridge.model.withheld_levels import common_levels, terms_of_rare_levels, withhold_levels
 from pybridge.sample.folds import classes_of
 from pybridge.sample.reader import with_codings
 from pybridge.sample.sample import Sample
@@ -170,16 +171,28 @@ def fit_strategy(
         with_codings(design, sample), coefficients.values[1:], baseline, name, **reported
     )
     seed = samples.seed if seed is None else seed
-    fit = StrategyFit(strategy, model, parameters, coefficients, arguments, seed, output)
-    if isinstance(source, ModelSet) and source.added:
-        source = design.subset(list(compress(design.terms, source.reported.sum(axis=1) == 0)))
-    if isinstance(source, Design):
-        fit = fit._replace(rare_terms=mark_rare_levels(model, source, frame, sample))
+    common = without_rare_levels(_fitted_terms(strategy, source, output), frame, sample)
+    if isinstance(source, ModelSet):
+        common, source = (*common_levels(source.models), *common), source.design
+    fit = StrategyFit(
+        strategy, withhold_levels(model, common, frame), parameters, coefficients, arguments, seed,
+        output, rare_terms=terms_of_rare_levels(source, common, frame),
+    )  # fmt: skip
     if sample.centres:
         intercepts = centre_intercepts(stack, coef, backend) if shifts is None else shifts
         intercepts = intercepts - coef[0] + coefficients.values[0]
         fit = fit._replace(centres=centre_table(sample, intercepts))
     return fit, stack
+
+
+def _fitted_terms(strategy: Strategy, source: ModelSet | Design, output: Output) -> Design:
+    """The terms that were given coefficients of their own, and not just a common factor."""
+    if isinstance(source, Design):
+        return source
+    is_free = strategy.inputs in ("own_terms", "terms")
+    if strategy.name == "closed_test":
+        is_free = STEPS[int(output.number("chosen"))] == "refit"
+    return source.design if is_free else source.design.subset(source.added)
 
 
 def centre_table(sample: Sample, intercepts: Floats) -> pd.DataFrame:

@@ -86,10 +86,9 @@ def add_imputer(
     kept = samples.take(_ordinary_rows(samples))
     mean, covariance = pooled_moments((sample.x for sample in kept), kept.observed.weights)
     imputer = Imputer.read({"terms": model.terms, "mean": mean, "covariance": covariance})
-    carrying = replace(model, imputer=imputer)
-    if (shared := vars(model).get("_shared")) is not None:
-        vars(carrying)["_shared"] = replace(shared, imputer=imputer.of_terms(shared.terms))
-    return carrying
+    return model._in_both_forms(
+        lambda one: replace(one, imputer=imputer.of_terms(one.terms, one.own_design.zeros))
+    )
 
 
 def _ordinary_rows(samples: Samples) -> Mask:

@@ -29,6 +29,7 @@ from pybridge.model.cohort_checks.declarations import (
 )
 from pybridge.model.model import Model
 from pybridge.model.model_set import Models, as_models
+from pybridge.model.withheld_levels import common_levels, with_shared_model, withhold_levels
 from pybridge.sample.reader import read_sample
 
 MIN_SIZE = 20
@@ -150,7 +151,8 @@ class IsotonicRecalibration(Result):
 
     def _without_small_cells(self) -> "IsotonicRecalibration":
         # No step is small, so this only keeps the extreme scores out of the figure.
-        return replace(self, fit=self.fit._without_small_cells())
+        shown = replace(self, fit=self.fit._without_small_cells())
+        return with_shared_model(replace(shown, published=self.published.shareable()))
 
     def quantities(self) -> dict[str, Any]:
         return self.fit.quantities()
@@ -233,7 +235,8 @@ def isotonic_recalibration(
     gaps = fit.output["x_max"][:-1], fit.output["x_min"][1:]
     cuts = [_roundest_between(low, high) for low, high in zip(*gaps, strict=True)]
     risks = fit.output["estimate"].tolist()
-    recalibrated: dict[str, Any] = published.to_dict() | {"steps": {"cuts": cuts, "risks": risks}}
+    name = f"{published.name} (isotonic)"
+    stepped = replace(published, name=name, steps={"cuts": cuts, "risks": risks})
     notes = fit.notes
     if asked < MIN_CELL_SIZE:
         notes += (f"{REASON}, so each step has at least {MIN_CELL_SIZE}.",)
@@ -244,7 +247,7 @@ def isotonic_recalibration(
         rows=sample.rows,
         seed=fit.seed,
         notes=notes,
-        model=Model(**recalibrated).named(f"{published.name} (isotonic)"),
+        model=withhold_levels(stepped, common_levels(models), frame),
         published=published,
         fit=fit,
     )

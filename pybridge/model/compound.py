@@ -4,6 +4,7 @@ recalibration, and the cause-specific model of a competing event."""
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -89,8 +90,8 @@ class Adjusted(Baseline):
         if self.competing is None:
             return replace(self, hazard=self.hazard.shareable())
         assert isinstance(self.hazard, HazardSteps)
-        other = self.competing._changed(baseline=self.competing.baseline.merged()).shareable()
-        return replace(self, hazard=self.hazard.merged(), competing=other)
+        other = self.competing._in_both_forms(lambda m: m._changed(baseline=m.baseline.merged()))
+        return replace(self, hazard=self.hazard.merged(), competing=other.shareable())
 
     def arguments(self) -> dict[str, Any]:
         stated = self.hazard.arguments()
@@ -291,8 +292,10 @@ def _conditions(given: Any, argument: str, levels: LevelPairs) -> Design:
 
 def _with_levels(model: Part, levels: LevelPairs) -> Part:
     """An equation, with the levels that the whole model states for its categories."""
-    known = dict(Design((), levels).subset(model.design.terms).levels) | dict(model.levels)
-    return model if known == model.levels else replace(model, levels=known)
+    stated = dict(Design((), levels).subset(model.design.terms).levels)
+    if stated.keys() <= model.levels.keys():
+        return model
+    return model._in_both_forms(lambda one: replace(one, levels=stated | dict(one.levels)))
 
 
 def _alike(models: list[Part], kind: str | None, unit: str | None) -> tuple[Part, ...]:
@@ -309,7 +312,8 @@ def _alike(models: list[Part], kind: str | None, unit: str | None) -> tuple[Part
                 f"The parts of a model must agree, but have {listing(sorted(map(str, stated)))}."
             )
     unit = next(iter(units), None)
-    return tuple(m if m.time_unit == unit else replace(m, time_unit=unit) for m in models)
+    in_unit = partial(replace, time_unit=unit)
+    return tuple(m if m.time_unit == unit else m._in_both_forms(in_unit) for m in models)
 
 
 def _reference(given: Any, coef: Mapping[str, float]) -> float:

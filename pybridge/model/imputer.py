@@ -1,6 +1,6 @@
 """The imputer that a model may carry: each missing term's mean, given the patient's other terms."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -54,15 +54,17 @@ class Imputer:
         rows = list(map(list, self.covariance))
         return {"terms": list(self.terms), "mean": list(self.mean), "covariance": rows}
 
-    def of_terms(self, terms: Sequence[str]) -> "Imputer":
-        if others := [term for term in terms if term not in self.terms]:
+    def of_terms(self, terms: Sequence[str], constant: Collection[str] = ()) -> "Imputer":
+        """A `constant` term need not be known: a stored model has it to refuse rare values."""
+        if others := [term for term in terms if term not in (*self.terms, *constant)]:
             raise InputError(
                 f"The model's imputer does not know {listing(others)}. Make a new one with "
                 "pb.add_imputer."
             )
-        places = [self.terms.index(term) for term in terms]
-        covariance = tuple(tuple(self.covariance[i][j] for j in places) for i in places)
-        return Imputer(tuple(terms), tuple(self.mean[i] for i in places), covariance)
+        places = [self.terms.index(term) if term in self.terms else -1 for term in terms]
+        mean, covariance = np.append(self.mean, 0.0), np.pad(self.covariance, (0, 1))
+        rows = covariance[np.ix_(places, places)].tolist()
+        return Imputer(tuple(terms), tuple(mean[places].tolist()), tuple(map(tuple, rows)))
 
 
 def fill_arguments(

@@ -3,7 +3,7 @@
 # ruff: noqa: RUF009 (the defaults of some fields are properties)
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 from types import MappingProxyType
@@ -510,15 +510,22 @@ class Model(Displayed):
         vars(copy).update(vars(self), **attributes)
         return copy
 
+    def _in_both_forms(self, change: Callable[["Model"], "Model"]) -> "Model":
+        """The changed model, whose shareable form is changed alike."""
+        if (shared := vars(self).get("_shared")) is None:
+            return change(self)
+        return change(self)._changed(_shared=change(shared))
+
     def shareable(self) -> "Model":
         """The model as it may be stored, which is how `write_models` and reports give it.
 
         Returns
         -------
         Model
-            Itself, unless `redevelop` fitted it to a level that fewer than five patients have. The
-            copy lacks such levels and refuses them, and gives everyone else the same risk. A
-            baseline hazard that was fitted to patients is kept at round horizons only.
+            Itself, unless it, or a model from which it was made, was fitted to a level that fewer
+            than five patients have. The copy lacks such levels and refuses them, and gives everyone
+            else the same risk. A baseline hazard that was fitted to patients is kept at round
+            horizons only.
         """
         shared = vars(self).get("_shared", self)
         if (baseline := shared.baseline.shareable()) != shared.baseline:
@@ -533,7 +540,7 @@ class Model(Displayed):
         Model
             A model with the same linear predictor, which can be updated or combined with others.
         """
-        return replace(self, steps=None)
+        return self._in_both_forms(partial(replace, steps=None))
 
     def for_event(self, event: Level) -> "Model":
         """The model that gives the risk of this value of its outcome.
@@ -560,14 +567,14 @@ class Model(Displayed):
             )
         if self.is_survival or not self.baseline.is_linear:
             raise InputError("A survival model, or one with steps, has no opposite event.")
+        return self._in_both_forms(lambda model: model._reversed(other or event))
+
+    def _reversed(self, event: Level) -> "Model":
         pairs = [("mean0", "mean1"), ("sd0", "sd1"), ("n_events", "n_nonevents")]
         changes = {a: getattr(self, b) for pair in pairs for a, b in (pair, pair[::-1])}
-        changes |= {"event": other or event, "nonevent": self.event}
+        changes |= {"event": event, "nonevent": self.event}
         changes["intercept"] = None if self.intercept is None else 0.0 - self.intercept
-        turned = replace(self, coef=0.0 - self.coef, **changes)
-        if "_shared" in vars(self):
-            vars(turned)["_shared"] = vars(self)["_shared"].for_event(event)
-        return turned
+        return replace(self, coef=0.0 - self.coef, **changes)
 
     def __eq__(self, other: object) -> bool:
         return self.to_dict() == other.to_dict() if isinstance(other, Model) else NotImplemented

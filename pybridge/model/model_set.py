@@ -17,6 +17,7 @@ from pybridge.model.design import Design, merge_levels
 from pybridge.model.model import Model
 from pybridge.model.reconcile import reconcile
 from pybridge.model.target import check_targets
+from pybridge.model.withheld_levels import common_levels, withhold_levels
 
 MAX_MODELS = 1000
 # One model, several, or several by name.
@@ -144,7 +145,11 @@ def align(models: Models, data: Data | None = None, survival: bool = False) -> M
     terms = _union(members)
     levels = merge_levels(pair for model in members for pair in model.levels.items())
     if data is not None and not Design(terms).is_plain(frame := as_frame(data)):
-        members, levels = reconcile(members, frame)
+        rewritten, levels = reconcile(members, frame)
+        members = [
+            old if new is old else withhold_levels(new, common_levels([old]), frame)
+            for old, new in zip(members, rewritten, strict=True)
+        ]
         terms = _union(members)
     slopes, cells = np.zeros((len(terms), len(members))), _cells(members, terms)
     reported = np.zeros(slopes.shape, dtype=bool)

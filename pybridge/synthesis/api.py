@@ -20,6 +20,7 @@ from pybridge.model.cohort_checks.declarations import (
 from pybridge.model.model import Model
 from pybridge.model.model_set import Models, ModelSet, align, as_models, model_on
 from pybridge.model.target import shared_target
+from pybridge.model.withheld_levels import common_levels, terms_of_rare_levels, withhold_levels
 from pybridge.sample.cohort import Cohort, CohortData, Missing, describes_study, read_cohort
 from pybridge.sample.imputation.completed import Completed
 from pybridge.sample.reader import read_samples, with_codings
@@ -259,13 +260,14 @@ def _fit(
         target["kind"] = aligned.models[0].kind
     design = with_codings(design, sample)
     model = model_on(design, out["coef"][used], intercept, f"synthesis ({method})", **target)
+    common = common_levels(aligned.models)
     imputed = [samples.imputed.headline(), *samples.imputed.notes()] if samples.imputed else []
     return Synthesis(
         provenance=out.provenance,
         rows=sample.rows,
         seed=samples.seed,
         notes=(*imputed, *chosen.notes, *_notes(out, chosen, shift, method)),
-        model=model,
+        model=withhold_levels(model, common, cohort.frame),
         method=method,
         delta=delta,
         prevalence=prevalence,
@@ -273,6 +275,7 @@ def _fit(
         selection=chosen,
         covariates=shift,
         output=out,
+        _rare_terms=terms_of_rare_levels(chosen.design, common, cohort.frame),
     )
 
 

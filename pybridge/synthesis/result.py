@@ -5,9 +5,9 @@ the fit; after a fit in Python they are worked out from the moments that the res
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property, partial
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from pybridge.core.plotting import Axes
 from pybridge.core.result import Result
 from pybridge.core.types import Floats
 from pybridge.model.model import Model
+from pybridge.model.withheld_levels import changed_terms, with_shared_model
 from pybridge.stats.estimates import COLUMNS, Estimates
 from pybridge.synthesis import plots, uncertainty
 from pybridge.synthesis.kernel import twin
@@ -72,6 +73,8 @@ class Synthesis(Result):
     selection: Selection
     covariates: Shift
     output: Output
+    _rare_terms: frozenset[str] = frozenset()
+    _hidden: tuple[str, ...] = ()  # In a shared result, the terms that would tell of rare levels.
 
     title = "Synthesis of published models without outcomes"
 
@@ -124,6 +127,7 @@ class Synthesis(Result):
         """
         estimates = self.model.tidy()["estimate"]
         se = dict(zip(self.selection.design.terms, self._se.tolist(), strict=True))
+        se |= dict.fromkeys(self._hidden, np.nan)
         return self._interval(estimates, np.array([se.get(t, np.nan) for t in estimates.index]))
 
     def effect(self, variable: str) -> pd.DataFrame:
@@ -173,7 +177,7 @@ class Synthesis(Result):
             A row per term and a column per model, blank where the model lacks the term.
         """
         slopes = np.where(self.selection.studies.reported, self.output["slopes"], np.nan)
-        return pd.DataFrame(slopes, self._terms, self.selection.names)
+        return pd.DataFrame(slopes, self._terms, self.selection.names).drop(list(self._hidden))
 
     def alone(self) -> pd.DataFrame:
         """Each model by itself (the paper's M2).
@@ -204,7 +208,8 @@ class Synthesis(Result):
             the new coefficients. A row is blank if the other models do not suffice.
         """
         values = np.column_stack([self._refits["correlation"], self._refits["coef"].T])
-        return pd.DataFrame(values, self._models.rename("without"), ["correlation", *self._terms])
+        table = pd.DataFrame(values, self._models.rename("without"), ["correlation", *self._terms])
+        return table.drop(columns=list(self._hidden))
 
     def shift(self) -> pd.DataFrame:
         """Each study's covariate means and SDs beside the local ones.
@@ -215,7 +220,8 @@ class Synthesis(Result):
             A row per model and term with a published mean. `shift` is the standardised mean
             difference, study minus local.
         """
-        return self.covariates.table()
+        table = self.covariates.table()
+        return table[~table.index.isin(self._hidden, "term")] if self._hidden else table
 
     def plot(
         self,
@@ -249,8 +255,17 @@ class Synthesis(Result):
             slopes = self.published().loc[contrast.columns].dropna(axis=1, how="all")
             return plots.effect(contrast @ slopes.fillna(0), combined, ax)
         if kind == "shift":
-            return plots.shift(pd.DataFrame(self.covariates.gap, self._terms, self._models), ax)
-        return plots.coefficients(self.published(), self.tidy(), self.covariates.local.sd, ax)
+            gap = pd.DataFrame(self.covariates.gap, self._terms, self._models)
+            return plots.shift(gap.drop(list(self._hidden)), ax)
+        sd = self.covariates.local.sd[~self._terms.isin(self._hidden)]
+        return plots.coefficients(self.published(), self.tidy(), sd, ax)
+
+    def _without_small_cells(self) -> Self:
+        if not (hidden := tuple({*self._rare_terms, *changed_terms(self.model)})):
+            return self
+        effects = {k: v for k, v in self.contrasts.items() if not v.columns.isin(hidden).any()}
+        shown = with_shared_model(self, self._rare_terms)
+        return replace(shown, _hidden=hidden, _rare_terms=frozenset(), contrasts=effects)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         exact = self.method in ("auc", "best")

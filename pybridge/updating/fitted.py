@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pybridge.bridge.twin import watch_calls
-from pybridge.core.disclosure import OTHER, REASON, groups_to_pool
+from pybridge.core.disclosure import REASON, groups_to_pool
 from pybridge.core.errors import EstimationError, InputError, listing
 from pybridge.core.method import public_method
 from pybridge.core.options import resolve_seed, whole_number
@@ -21,6 +21,7 @@ from pybridge.fitting.strategy_fit import StrategyFit
 from pybridge.model.hazard import HazardSteps
 from pybridge.model.model import Model
 from pybridge.model.target import KINDS
+from pybridge.model.withheld_levels import changed_terms, with_shared_model
 from pybridge.stats.estimates import Estimates
 from pybridge.updating.internal_validation import InternalValidation, validate_internally
 from pybridge.updating.optimism import Refitting
@@ -37,14 +38,6 @@ REPORT_ROWS, MIN_REPORT_RESAMPLES = 1_000_000, 20
 
 def without_empty_columns(table: pd.DataFrame) -> pd.DataFrame:
     return table.dropna(axis="columns", how="all")
-
-
-def _with_intercept_moved(estimates: Estimates, amount: float) -> Estimates:
-    if not amount:
-        return estimates
-    values, variances = estimates.values.copy(), estimates.variances.copy()
-    values[0], variances[0] = values[0] + amount, np.nan
-    return replace(estimates, values=values, variances=variances)
 
 
 class Fitted(MaybeImputed):
@@ -69,6 +62,7 @@ class Fitted(MaybeImputed):
     _validation: InternalValidation | None = None
     _methods: str = ""
     _is_report: bool = False
+    _changed_terms: tuple[str, ...] = ()  # In a shared result, those of rare levels' variables.
 
     @property
     def method(self) -> str:
@@ -184,10 +178,7 @@ class Fitted(MaybeImputed):
             raise InputError(f"{centre!r} is none of the centres {listing(centres.index)}.")
         shift = centres["intercept"][is_asked].iloc[0] - self._fit.coefficients.values[0]
         name = f"{self.model.name} at {centre}"
-        model = self._shifted(self.model, float(shift), name)
-        if (shared := self.model.shareable()) is not self.model:
-            vars(model)["_shared"] = self._shifted(shared, float(shift), name)
-        return model
+        return self.model._in_both_forms(lambda one: self._shifted(one, float(shift), name))
 
     def _shifted(self, model: Model, amount: float, name: str) -> Model:
         return replace(model, name=name, **model.baseline.shifted(amount).arguments())
@@ -274,40 +265,33 @@ class Fitted(MaybeImputed):
         return tables | ({} if self.centres is None else {"Centres": self.centres})
 
     def _without_small_cells(self) -> Self:
-        shown = self._without_small_centres()
-        shared, rare = self.model.shareable(), self._fit.rare_terms
-        if shared is self.model and not rare:
+        shown = with_shared_model(self._without_small_centres(), self._fit.rare_terms)
+        if shown.model is self.model and not self._fit.rare_terms:
             return shown
-        hidden = list({*self.model.terms} - {*shared.terms})
-        notes = [note for note in shown.notes if not any(term in note for term in rare)]
-        if hidden or rare:  # A survival model may differ by its baseline alone.
-            lacks = "the model shown here lacks its rarest levels, and refuses them"
-            notes.insert(0, f"{REASON}, so {lacks}.")
         # Leaving out a term that nearly everyone has moves its effect into the intercept.
-        moved = (shared.intercept or 0) - (self.model.intercept or 0)
+        moved = (shown.model.intercept or 0) - (self.model.intercept or 0)
         if (centres := shown._fit.centres) is not None:
             centres = centres.assign(intercept=centres["intercept"] + moved)
         fit = self._fit._replace(
-            model=shared,
-            parameters=_with_intercept_moved(self._fit.parameters, moved),
-            coefficients=_with_intercept_moved(self._coefficients_of(shared), moved),
+            model=shown.model,
+            coefficients=self._coefficients_of(shown.model),
             centres=centres,
             rare_terms=frozenset(),
         )
-        rows = self.rows and replace(
-            self.rows, missing={OTHER if t in rare else t: n for t, n in self.rows.missing.items()}
-        )
-        tests = None if self._hazards is None else self._hazards.drop(hidden, errors="ignore")
-        return replace(shown, model=shared, rows=rows, notes=tuple(notes), _hazards=tests, _fit=fit)
+        changed = changed_terms(self.model)
+        tests = None if self._hazards is None else self._hazards.drop(changed, errors="ignore")
+        return replace(shown, _hazards=tests, _fit=fit, _changed_terms=tuple(changed))
 
     def _coefficients_of(self, shared: Model) -> Estimates:
-        """The estimates of a shareable model's terms. One that only it has is a reference level."""
+        """The estimates of a shareable model. Those that differ from the fit's have no variance."""
         whole = self._fit.coefficients
         position = {term: j for j, term in enumerate(self.model.terms, 1)}
         places = [0, *(position.get(term, -1) for term in shared.terms)]
-        values, variances = np.append(whole.values, 0), np.append(whole.variances, np.nan)
-        df = None if whole.df is None else np.append(whole.df, np.inf)[places]
-        return Estimates(values[places], variances[places], df=df)
+        intercept = whole.values[0] if shared.intercept is None else shared.intercept
+        values = np.append(intercept, shared.per_term("coef"))
+        is_same = values == np.append(whole.values, np.nan)[places]
+        df = None if whole.df is None else whole.df[places]
+        return Estimates(values, np.where(is_same, whole.variances[places], np.nan), df=df)
 
     def _without_small_centres(self) -> Self:
         shown, centres = super()._without_small_cells(), self._fit.centres

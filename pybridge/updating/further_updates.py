@@ -34,6 +34,8 @@ class Extension(Update):
         """The intercept, the slope of the published linear predictor, and each added term."""
         table = self._table(self._fit.parameters, ["intercept", "slope", *self.added], "parameter")
         hidden = {*self.added} - {*self.model.terms}  # Rare levels, in a result that is shared.
+        if not {*self.added}.isdisjoint(self._changed_terms):  # The intercept would tell of them.
+            table.loc[table.index.isin(["intercept", *self._changed_terms])] = np.nan
         return table[~table.index.isin(hidden)]
 
     def _finding(self) -> str:

@@ -64,7 +64,9 @@ class PooledAggregation(Aggregation):
             is 0 for a new predictor.
         """
         table = self._slopes()[["estimate", "lower", "upper"]]
-        table.insert(0, "synthesis", before := self._prior.reindex(table.index, fill_value=0.0))
+        before = self._prior.reindex(table.index, fill_value=0.0)
+        table.insert(0, "synthesis", before.mask(before.index.isin(self._changed_terms)))
+        before = table["synthesis"]
         has_moved = (before < table["lower"]) | (before > table["upper"])
         return table.assign(shift=table["estimate"] - before, moved=has_moved)
 

@@ -71,8 +71,15 @@ class Update(Fitted):
 
     def _against_published(self) -> pd.DataFrame:
         table = Fitted._tables(self)["Coefficients"]
-        table.insert(0, "published", self.published.tidy()["estimate"])
+        published = self.published.tidy()["estimate"]
+        table.insert(0, "published", published.drop(list(self._changed_terms), errors="ignore"))
         return table
+
+    def _without_small_cells(self) -> Self:
+        shown = super()._without_small_cells()
+        if "_shared" not in vars(self.published):
+            return shown
+        return replace(shown, published=self.published.shareable())
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         table = self._against_published()
@@ -107,7 +114,7 @@ class Update(Fitted):
             self._slopes(),
             RATIOS[self.model.kind],
             ax,
-            self.published.coef.reindex(self.model.terms),
+            self._against_published()["published"].reindex(self.model.terms),
         )
 
     def figures(self) -> dict[str, Callable[..., Any]]:

@@ -47,8 +47,10 @@ def with_second_stage(model: Model, a: float, b: float, horizon: float, kind: st
         return {"intercept": a + b * line["intercept"], "slope": b * line["slope"]}
 
     changes["recalibration"] = composed(model.recalibration or {"intercept": 0.0, "slope": 1.0})
-    at_horizon = {horizon: hazards(model)[0].at(horizon)}
-    return replace(model, baseline_survival=None, baseline_hazard=at_horizon, **changes)
+    changes["baseline_survival"] = None
+    return model._in_both_forms(
+        lambda one: replace(one, baseline_hazard={horizon: hazards(one)[0].at(horizon)}, **changes)
+    )
 
 
 def fit_second_stage(
