@@ -5,6 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any
 
 import pandas as pd
@@ -28,6 +29,8 @@ class Displayed(ABC):
 
     baseline: Baseline
     _by_term: dict[str, dict[str, float]]
+    # The terms that a table printed under a category's heading, and that may be its levels.
+    _under: Mapping[str, str] = MappingProxyType({})
 
     @cached_property
     @abstractmethod
@@ -93,17 +96,29 @@ class Displayed(ABC):
         given = self.to_dict()
         parts = [f"\n{heading}:\n{model!r}" for heading, model in self.baseline.parts().items()]
         lines = [_heading(given, self.baseline), self._tables(as_html=False), *_notes(given)]
+        lines += self._doubts()
         return "\n".join(filter(None, [*lines, *parts]))
 
     def _repr_html_(self) -> str:
         given, tables = self.to_dict(), self._tables(as_html=True)
         heading = html.escape(_heading(given, self.baseline))
-        small = "<br>".join(map(html.escape, _notes(given)))
+        small = "<br>".join(map(html.escape, [*_notes(given), *self._doubts()]))
         parts = "".join(
             f"<p>{html.escape(name)}:</p>{model._repr_html_()}"
             for name, model in self.baseline.parts().items()
         )
         return f"<div><p><b>{heading}</b></p>{tables}<p><small>{small}</small></p>{parts}</div>"
+
+    def _doubts(self) -> list[str]:
+        """For each such heading, a sentence on the rows that only the data can settle."""
+        rows: dict[str, list[str]] = {}
+        for term, heading in self._under.items():
+            rows.setdefault(heading, []).append(term)
+        return [
+            f"{listing(terms)} stood under {heading!r}: each is the column of that name, or else a "
+            f"level. To say which are levels, add a column Level, or write {heading}[{terms[0]}]."
+            for heading, terms in rows.items()
+        ]
 
     def _tables(self, as_html: bool) -> str:
         if isinstance(self.baseline, Equations):  # Each equation shows its own.

@@ -16,6 +16,8 @@ def model_targets(models: Models) -> dict[str, list[str]]:
     """A table of targets, with each column that a term reads: crp for log(crp), and sex for
     sexmale. Its unit is the one that fits the published means, or else the usual one."""
     listed = model_list(models)
+    for doubt in dict.fromkeys(text for model in listed for text in model._doubts()):
+        warn(doubt)
     names: dict[str, str] = {}
     for name in (name for model in listed for name in _names(model)):
         names.setdefault(name.casefold(), name)
@@ -47,7 +49,8 @@ def _names(model: Model) -> Iterator[str]:
     for part in (part for term in (*model.terms, *equations) for part in factors(term)):
         parsed = parse(part)
         # A level need not be an expression, as in band50-59.
-        if (column := _without_level(part, model.levels or {})) != part or isinstance(parsed, str):
+        column = _without_level(part, model.levels or {})
+        if column != part or isinstance(parsed, str) or part in model._under:
             yield column
             continue
         # A paper's "Non-anginal" is one name, and sbp-dbp a difference.

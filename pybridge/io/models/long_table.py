@@ -109,7 +109,8 @@ class LongTable:
         arguments |= {"kind": "logistic" if kind == POINTS else kind, "slope": slope}
         has_means = not all(map(math.isnan, by_term["mean"].values()))
         arguments |= read_baseline(baseline, has_means)
-        return Model(name=name or None, points=is_points, **by_term, **arguments)
+        model = Model(name=name or None, points=is_points, **by_term, **arguments)
+        return model._changed(_under={row.term: row.under for row in estimated if row.under})
 
     def _value(self, rows: list[Row], role: str) -> float | None:
         values = (self.reader.number(row.cells.get(role, ""), role).value for row in rows)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from pybridge.core.errors import InputError, listing
 from pybridge.core.levels import TRUTH, is_number
@@ -23,13 +24,15 @@ _LEVEL_WORD = re.compile(
     r"(stage |grade |class )?([ivx]{2,4}|[0-9]+)[abc]?|[qt][1-5]",
     re.I,
 )
+_WORDS = re.compile(r"[^\W\d][\w -]*")
 _PAIRS = ({"male", "female"}, {"men", "women"}, {"m", "f"}, {"absent", "present"})
 
 
 @dataclass
 class Row:
     """A row of a long table. `level` is a variable and one of its levels; `versus` is the
-    reference level, if this row names it. `blank` is what stands in place of an estimate."""
+    reference level, if this row names it. `blank` is what stands in place of an estimate. A row
+    `under` a category's heading may be one of its levels, or the next variable."""
 
     number: int
     term: str
@@ -37,6 +40,7 @@ class Row:
     blank: str = ""
     level: tuple[str, str] | None = None
     versus: str = ""
+    under: str = ""
     is_reference: bool = False
     cells: dict[str, str] = field(default_factory=dict)
 
@@ -198,6 +202,8 @@ def _place(heading: str, block: list[Row]) -> bool:
     if not (first in _PAIRS or (len(first) == 2 and first <= TRUTH.keys() - {"0", "1"})):
         while count < len(names) and _continues(names[count], names):
             count += 1
+        for row in takewhile(lambda row: _WORDS.fullmatch(row.term), block[count:]):
+            row.under = labels.without_unit(heading)
     for j, row in enumerate(block[:count]):
         row.set_level(heading, row.term)
         row.is_reference, row.versus = row.is_reference or j == reference, versus

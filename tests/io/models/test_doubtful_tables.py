@@ -3,6 +3,7 @@
 import pytest
 
 import pybridge as pb
+from pybridge.harmonization.matching.model_targets import model_targets
 
 
 def read(tmp_path, text, option=""):
@@ -66,3 +67,17 @@ def test_tables_of_cox_models(tmp_path, text):
     model = read(tmp_path, text)
     assert model.kind == "cox"
     assert [model.coef["age"], model.se["age"]] == pytest.approx([0.02, 0.01], rel=1e-3)
+
+
+def test_rows_that_may_be_levels_of_a_heading_are_named_where_no_data_settle_it(tmp_path):
+    rows = "Chest pain,\nTypical,Reference\nAtypical,1.8\nNon-anginal,1.2\nSilent,8.2\n"
+    model = read(tmp_path, f"Predictor,Odds ratio\n{rows}Age (per 10 years),1.4\n")
+    doubt = "'Non-anginal', 'Silent' stood under 'Chest pain'"
+    assert doubt in repr(model).replace(" and ", ", ")
+    with pytest.warns(pb.PybridgeWarning, match=r"write Chest pain\[Non-anginal\]"):
+        assert "Non-anginal" in model_targets(model)["target"]
+    rows = rows.replace("Non-anginal", "Chest pain[Non-anginal]").replace("Silent", "Age")
+    assert "stood under" not in repr(read(tmp_path, f"Predictor,Odds ratio\n{rows}"))
+    assert "stood under" not in repr(
+        read(tmp_path, "Predictor,Odds ratio\nSex,\nFemale,Reference\nMale,2\nAge,1.1\n")
+    )
