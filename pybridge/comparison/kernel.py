@@ -74,28 +74,32 @@ class StrategyInputs:
     def _predict(self, held: Mask, tuning: Integers) -> Floats:
         training = self.family.subset(~held)
         predictions = np.full((np.count_nonzero(held), len(self.entries)), np.nan)
+        parts = [(np.asfortranarray(self.x[rows]), self.eta[rows]) for rows in (~held, held)]
         for s, entry in enumerate(self.entries):
             strategy, member = BY_NAME[entry["name"]], entry["member"]
             if member < 0:
                 continue
             own = self.reported[:, member] if strategy.inputs == "own_terms" else slice(None)
-            eta = self.eta[:, : self.reported.shape[1]] if strategy.inputs == "scores" else self.eta
-            x, offset = solver_inputs(strategy.inputs, self.x, eta, member, own)
-            options = self.options | strategy.defaults | {"folds": tuning, "coef_only": True}
-            options["offset"] = None if offset is None else offset[~held]
+            scores = slice(self.reported.shape[1] if strategy.inputs == "scores" else None)
+            (x, offset), (new_x, new_offset) = (
+                solver_inputs(strategy.inputs, terms, eta[:, scores], member, own)
+                for terms, eta in parts
+            )
+            options = self.options | strategy.defaults
+            options |= {"folds": tuning, "coef_only": True, "offset": offset}
             if strategy.solver is BAYES and self.patients is not None:
                 options["patients"] = self.patients[~held]
             coef = np.array([entry.get("log_hazard", 0.0)])
             if strategy.solver:
-                if not (fit := solve(strategy.solver, x[~held], training, options))["exists"]:
+                if not (fit := solve(strategy.solver, x, training, options))["exists"]:
                     continue
                 coef = fit["coef"]
                 if isinstance(training, Cox):
-                    fitted = x[~held] @ coef[1:] + (0.0 if offset is None else offset[~held])
+                    fitted = x @ coef[1:] + (0.0 if offset is None else offset)
                     coef[0] = training.log_hazard(fitted, self.horizon)
             # Unlike BLAS, this gives equal rows equal scores, so that ties stay ties.
-            score = coef[0] + (x[held] * coef[1:]).sum(axis=1)
-            predictions[:, s] = score if offset is None else score + offset[held]
+            score = coef[0] + (new_x * coef[1:]).sum(axis=1)
+            predictions[:, s] = score if new_offset is None else score + new_offset
         return predictions
 
 

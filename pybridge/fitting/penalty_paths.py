@@ -147,9 +147,9 @@ class PenalisedFits:
         return np.maximum(largest, 1e-12), deviances
 
     def _path(self, lambdas: Floats, start: Floats) -> ProximalNewton:
-        scaled = (lambdas * self.size)[..., None] * self.sd
-        l1, l2 = scaled * self.l1_ratio + self.held, scaled * (self.sd * (1 - self.l1_ratio))
-        return ProximalNewton(self.trainings, l1, l2, start)
+        scaled = self.size[:, None] * self.sd
+        factors = [scaled * self.l1_ratio + self.held, scaled * self.sd * (1 - self.l1_ratio)]
+        return ProximalNewton(self.trainings, lambdas, np.array(factors), start)
 
     def _on_own_scales(self, coefs: Floats) -> Floats:
         """`coefs` are by fit, penalty and term."""

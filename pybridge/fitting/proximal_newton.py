@@ -7,6 +7,7 @@ along the same polynomial, so that a first step can bend the path where a term e
 
 import math
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -28,14 +29,17 @@ PRICE = 9
 
 
 class ProximalNewton:
-    """`l1` and `l2` are by node, fit and term, and fall by a constant factor from node to node."""
+    """`lambdas` are by node and fit, and fall by a constant factor. `factors` turn them into l1 and
+    l2, by fit and term. A node holds l1, l2, the coefficients, the scores and the signs."""
 
-    def __init__(self, trainings: Trainings, l1: Floats, l2: Floats, start: Floats) -> None:
-        self.trainings, self.deviances = trainings, np.zeros(l1.shape[:2])
-        self.nodes = np.zeros((len(l1), 5, *start.shape))
-        self.nodes[:, 0], self.nodes[:, 1], self.coefs = l1, l2, self.nodes[:, 2]
-        self.nodes[0, 2], self.nodes[0, 4] = start, np.sign(start) * (l1[0] > 0)
-        self.has_kinks, self.has_l2 = bool((l1[0] % HELD).any()), bool(l2[0].any())
+    def __init__(
+        self, trainings: Trainings, lambdas: Floats, factors: Floats, start: Floats
+    ) -> None:
+        self.trainings, self.lambdas, self.factors = trainings, lambdas[..., None], factors
+        self.nodes = np.empty((len(lambdas), 5, *start.shape))
+        self.coefs, self.deviances = self.nodes[:, 2], np.zeros((len(lambdas), len(start)))
+        self.nodes[0, 2:] = start, 0 * start, np.sign(start) * (factors[0] > 0)
+        self.has_kinks, self.has_l2 = ((factors > 0) & (factors < HELD)).any(axis=(1, 2)).tolist()
         # With few patients for each term, the fits have too little in common to share the work.
         self.shares = len(start) > 1 and trainings.rows.shape[-1] > 4 * start.shape[1]
         self.counts, self.lengths = np.empty((len(start), 2), np.int64), np.empty(len(start))
@@ -53,11 +57,12 @@ class ProximalNewton:
         Each starts from the `order` before it, on a polynomial in log λ or, given the `ratio` of
         one penalty to the last, in λ. It has converged when its error is below the `tolerance`.
         """
-        weights = [-np.poly(ratio ** np.arange(known))[:0:-1] for known in range(1, order + 1)]
+        weights = _extrapolation(ratio, order)
         count, wasted = len(self.nodes), math.inf
         carried = self.nodes.reshape(count, 5, -1)[:, 2:4].reshape(count, -1)
         for k in track(range(count), count, "Fitting"):
             node = self.nodes[k]
+            np.multiply(self.factors, self.lambdas[k], out=node[:2])
             if known := min(k, order):
                 np.matmul(weights[known - 1], carried[k - known : k], out=carried[k])
                 node[4] = self.nodes[k - 1, 4]
@@ -130,3 +135,9 @@ class ProximalNewton:
             self.trainings.shared_informations(coefs[-1], members[0], matrices[:, 0])
         else:
             self.trainings.informations(coefs, orders[:, 0], matrices[:, 0])
+
+
+@cache
+def _extrapolation(ratio: float, order: int) -> list[Floats]:
+    """The weights of the last 1, 2, … nodes in the next."""
+    return [-np.poly(ratio ** np.arange(known))[:0:-1] for known in range(1, order + 1)]
