@@ -14,7 +14,7 @@ from pybridge.fitting.penalty_paths import PenalisedFits, PenaltyPath
 FURTHER = 10 ** (-np.arange(1, 9) / 8)
 MIN_FALL = 1e-6
 MAX_EXTENSIONS = 4
-MAX_FITS_AT_ONCE = 24
+MAX_FITS_AT_ONCE = 12
 
 
 def fit_ridge(

@@ -16,6 +16,7 @@ from pybridge.fitting.binomial.trainings import BinomialTrainings
 from pybridge.fitting.cox_trainings import CoxTrainings
 from pybridge.fitting.family import Family
 from pybridge.fitting.proximal_newton import HELD, ProximalNewton
+from pybridge.fitting.row_span import RowSpan
 from pybridge.fitting.scaling import standardize
 from pybridge.fitting.survival.family import Cox, FineGray
 from pybridge.fitting.trainings import Trainings
@@ -64,12 +65,9 @@ class PenalisedFits:
         self.n_rows, self.size = used.sum(axis=1), weights.sum(axis=1)
         mean, squares = (weights @ v.T / self.size[:, None] for v in (rows[1:], rows[1:] ** 2))
         sd = np.sqrt((squares - mean**2) * (squares > (1 + 1e-12) * mean**2))
-        self.rotation = None
-        if l1_ratio == 0 and x.shape[1] > len(x):
-            # Rotating a fit into the span of the rows leaves ridge's penalty as it is.
-            self.units = (sd > 0) / (sd + (sd == 0))
-            self.rotation, rotated = np.linalg.qr(rows[1:] * self.units[..., None])
-            rows = np.insert(rotated, 0, 1.0, axis=1)
+        self.span = RowSpan(rows[1:], sd) if l1_ratio == 0 and x.shape[1] > len(x) else None
+        if self.span:
+            rows = self.span.rows
             sd = sd.any(axis=1, keepdims=True) * np.ones(len(x))
         self.slopes = slice(1, rows.shape[-2])
         if unpenalised is not None:
@@ -128,9 +126,7 @@ class PenalisedFits:
         else:
             scaled = self.scaling.apply(start)
             coef[0, 0] = scaled[0] * self.family.has_intercept
-            coef[0, self.slopes] = (
-                scaled[1:] if self.rotation is None else scaled[1:] @ self.rotation[0]
-            )
+            coef[0, self.slopes] = self.span.rotated(scaled[1:]) if self.span else scaled[1:]
         path = self._path(penalty * np.exp(np.arange(steps, -1, -1))[:, None], coef)
         is_solved = path.follow(1, 1e-9) > steps
         return self._on_own_scales(path.coefs[-1:])[0, 0] if is_solved else None
@@ -141,7 +137,7 @@ class PenalisedFits:
         scores, deviances = np.empty(null.shape), np.empty(len(null))
         self.trainings.evaluate(null, np.ones(len(null)), scores, deviances)
         pull = (scores / (self.sd + (self.sd == 0) * HELD))[:, self.slopes]
-        pull = pull if self.rotation is None else (self.rotation @ pull[..., None])[..., 0]
+        pull = self.span.unrotated(pull[:, None])[:, 0] if self.span else pull
         # Ridge has no λ at which every slope is 0, so glmnet starts where an α of 0.001 would.
         largest = np.abs(pull).max(axis=1, initial=0) / self.size / max(self.l1_ratio, 1e-3)
         return np.maximum(largest, 1e-12), deviances
@@ -153,8 +149,8 @@ class PenalisedFits:
 
     def _on_own_scales(self, coefs: Floats) -> Floats:
         """`coefs` are by fit, penalty and term."""
-        if self.rotation is not None:
-            slopes = coefs[..., self.slopes] @ self.rotation.mT * self.units[:, None]
+        if self.span:
+            slopes = self.span.unrotated(coefs[..., self.slopes]) * self.span.units
             coefs = np.concatenate([coefs[..., :1], slopes], -1)
         coefs = self.scaling.undo(coefs[..., : self.n_columns + 1])
         coefs[..., 0] *= self.family.has_intercept

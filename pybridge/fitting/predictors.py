@@ -1,6 +1,7 @@
 """The candidate predictors of a new model."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -58,10 +59,11 @@ def refuse_copies_of_time(sample: Sample) -> None:
     events = sample.y[:, 1] == 1
     if events.sum() < MIN_EVENTS:
         return
-    ranks = pd.DataFrame(sample.x[events], columns=list(sample.columns)).rank()
-    with np.errstate(all="ignore"):  # A term may be constant among the events.
-        correlations = ranks.corrwith(pd.Series(sample.y[events, 0]).rank())
-    if copies := ranks.columns[correlations.abs() > MAX_RANK_CORRELATION].tolist():
+    ranks = pd.DataFrame(np.column_stack([sample.x, sample.y[:, 0]])[events]).rank().to_numpy()
+    ranks = ranks - ranks.mean(axis=0)
+    lengths = np.linalg.norm(ranks, axis=0)
+    is_copy = np.abs(ranks[:, -1] @ ranks) > MAX_RANK_CORRELATION * lengths * lengths[-1]
+    if copies := list(compress(sample.columns, is_copy)):
         raise InputError(
             f"{listing(copies)} gives the outcome away: it puts the events in order, as a copy of "
             "the time would. List the predictors, with it only if it is truly known beforehand."

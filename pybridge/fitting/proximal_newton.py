@@ -43,7 +43,9 @@ class ProximalNewton:
         # With few patients for each term, the fits have too little in common to share the work.
         self.shares = len(start) > 1 and trainings.rows.shape[-1] > 4 * start.shape[1]
         self.counts, self.lengths = np.empty((len(start), 2), np.int64), np.empty(len(start))
+        # `minimise` describes the arrays. `is_member` is None if all terms are members.
         self.arrays: tuple[np.ndarray, ...] = ()
+        self.is_member: Floats | None = None
 
     def follow(
         self,
@@ -90,7 +92,7 @@ class ProximalNewton:
                 self._inform(node, coefs)
                 minimise(node, *self.arrays, deviances, 0.0)
             lengths.fill(-1.0)
-        if self.is_partial:
+        if self.is_member is not None:
             coefs *= self.is_member
         is_hard = False
         for number in range(1, MAX_STEPS):
@@ -119,16 +121,18 @@ class ProximalNewton:
             need = need.max(axis=0, keepdims=True) if self.shares else need
             size = min(max((need > NEAR).sum(axis=1).max() // 8 * 8 + 8, MIN_MEMBERS), size)
             members = np.sort(np.argpartition(-need, size - 1)[:, :size])
+        if self.has_kinks and not self.shares:
+            # A term that leaves spoils the factor from its place on, so small ones come last.
+            sizes = np.take_along_axis(np.abs(coefs), members, 1)
+            members = np.take_along_axis(members, (-sizes).argsort(kind="stable"), 1)
         if not self.arrays or self.arrays[0].shape[-1] != size:
-            square, places = (
-                np.empty((n_fits, 2, size, size)),
-                np.empty((n_fits, 2, size), np.uint64),
-            )
+            square = np.empty((n_fits, 2, size, size))
+            places = np.empty((n_fits, 2, size), np.uint64)
             self.arrays = square, places, self.counts, np.empty((6, size)), self.lengths
         matrices, orders = self.arrays[:2]
         orders[:, 0], self.counts[:] = members, (-1, 0)
-        self.is_partial = size < coefs.shape[1]
-        if self.is_partial:
+        self.is_member = None
+        if size < coefs.shape[1]:
             self.is_member = np.zeros(coefs.shape)
             np.put_along_axis(self.is_member, orders[:, 0], 1.0, axis=1)
         if self.shares:
