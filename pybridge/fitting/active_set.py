@@ -6,10 +6,8 @@ wanted term. Unsigned indices spare the short loops the handling of negative one
 
 import math
 
-from numba import int64, uint64
-
 from pybridge.core.types import Floats, Integers
-from pybridge.fitting.compiling import kernel
+from pybridge.fitting.compiling import int64, kernel, uint64
 
 # This share of the information is added to its diagonal, so that collinear terms have a step.
 DAMPING = 1e-10

@@ -34,7 +34,7 @@ class CoxTrainings(Trainings[Cox]):
             self.of_patients[0, f, own[sets.unused]] = 0.0
             self.of_patients[1, f, own[sets.events]] = sets.event_weights
             self.of_events[0, f, events] = sets.factor_weights
-            self.of_events[1, f, events] = 0.0 if sets.gone is None else sets.gone
+            self.of_events[1, f, sets.tied] = sets.gone[: len(sets.tied)]
             if isinstance(sets, SubdistributionRiskSets):
                 self.of_patients[2, f, own[sets.competing]] = 1 / sets.at_competing
                 self.of_events[2, f, events] = sets.at_events

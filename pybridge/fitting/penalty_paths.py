@@ -158,7 +158,7 @@ class PenalisedFits:
 
 
 @cache
-def _interpolation(stride: int) -> tuple[Floats, Floats]:
+def _interpolation(stride: int) -> tuple[np.ndarray, Floats]:
     """The positions that ridge solves, and Lagrange's weights from those to all of them. Positions
     beyond the ends keep the interpolation centred."""
     solved = np.arange(-2 * stride, N_PENALTIES + 3 * stride - 3, stride)

@@ -39,7 +39,7 @@ class ProximalNewton:
         self.nodes = np.empty((len(lambdas), 5, *start.shape))
         self.coefs, self.deviances = self.nodes[:, 2], np.zeros((len(lambdas), len(start)))
         self.nodes[0, 2:] = start, 0 * start, np.sign(start) * (factors[0] > 0)
-        self.has_kinks, self.has_l2 = ((factors > 0) & (factors < HELD)).any(axis=(1, 2)).tolist()
+        self.has_kinks, self.has_l2 = (bool(((f > 0) & (f < HELD)).any()) for f in factors)
         # With few patients for each term, the fits have too little in common to share the work.
         self.shares = len(start) > 1 and trainings.rows.shape[-1] > 4 * start.shape[1]
         self.counts, self.lengths = np.empty((len(start), 2), np.int64), np.empty(len(start))
@@ -138,10 +138,10 @@ class ProximalNewton:
         if self.shares:
             self.trainings.shared_informations(coefs[-1], members[0], matrices[:, 0])
         else:
-            self.trainings.informations(coefs, orders[:, 0], matrices[:, 0])
+            self.trainings.informations(coefs, orders[:, 0].astype(int), matrices[:, 0])
 
 
 @cache
-def _extrapolation(ratio: float, order: int) -> list[Floats]:
+def _extrapolation(ratio: float, order: int) -> list[np.ndarray]:
     """The weights of the last 1, 2, … nodes in the next."""
     return [-np.poly(ratio ** np.arange(known))[:0:-1] for known in range(1, order + 1)]

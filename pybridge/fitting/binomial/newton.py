@@ -75,7 +75,7 @@ def _at(margins: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
     return 2 * (np.log(total) @ weights), odds, np.divide(odds, total, out=total)
 
 
-def _inverse(information: Floats, changes: Floats) -> tuple[Floats, Mask]:
+def _inverse(information: Floats, changes: Floats) -> tuple[np.ndarray, Mask]:
     """The covariance, and whether the fit is plain, given the margins' last changes."""
     covariance = np.linalg.inv(information)
     inflation = np.abs(covariance * information).max(axis=(-2, -1))

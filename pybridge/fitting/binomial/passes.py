@@ -10,10 +10,9 @@ Only the `live` fits are passed over, and `row` is space for one block.
 import math
 
 import numpy as np
-from numba import float32, int64, uint64
 
 from pybridge.core.types import Floats
-from pybridge.fitting.compiling import inner, kernel
+from pybridge.fitting.compiling import float32, inner, int64, kernel, uint64
 
 # Patients per block: few enough to stay in the processor's fastest cache.
 BLOCK = 128
