@@ -15,6 +15,7 @@ from pybridge.core.disclosure import OTHER, REASON
 from pybridge.core.levels import level_key
 from pybridge.core.numbers import parse_number
 from pybridge.core.result import AnyResult
+from pybridge.core.rows import Rows
 from pybridge.model.design import Design, LevelPairs
 from pybridge.model.hazard import Hazard
 from pybridge.model.model import Model
@@ -142,8 +143,21 @@ def with_shared_model(result: AnyResult, rare: Collection[str] = ()) -> AnyResul
     if rare or changed_terms(whole):  # A survival model may differ by its baseline alone.
         lacks = "the model shown here lacks its rarest levels, and refuses them"
         notes.insert(0, f"{REASON}, so {lacks}.")
-    rows = result.rows and replace(
-        result.rows, missing={OTHER if t in rare else t: n for t, n in result.rows.missing.items()}
-    )
-    changes: dict[str, Any] = {"model": shared, "notes": tuple(notes), "rows": rows}
-    return replace(result, **changes)
+    changes: dict[str, Any] = {"model": shared, "notes": tuple(notes)}
+    return replace(result, rows=_unnamed(result.rows, rare), **changes)
+
+
+def with_shared_models(result: AnyResult) -> AnyResult:
+    """The same for the `models` that a result examined, whose equations a report prints."""
+    whole: tuple[Model, ...] = vars(result)["models"]
+    if not (rare := {term for model in whole for term in changed_terms(model)}):
+        return result
+    note = f"{REASON}, so the equations shown here lack their rarest levels."
+    changes: dict[str, Any] = {"models": tuple(model.shareable() for model in whole)}
+    rare -= {term for model in changes["models"] for term in model.terms}
+    return replace(result, rows=_unnamed(result.rows, rare), notes=(*result.notes, note), **changes)
+
+
+def _unnamed(rows: Rows | None, rare: Collection[str]) -> Rows | None:
+    missing = rows.missing.items() if rows else ()
+    return rows and replace(rows, missing={OTHER if t in rare else t: n for t, n in missing})
