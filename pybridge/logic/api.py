@@ -88,8 +88,44 @@ def logic_regression(
     - logistic: −2Σw[y ln π + (1 − y) ln(1 − π)] + λℓ, with π = 1/(1 + exp(−η)), by weighted maximum
       likelihood.
 
-    A move that worsens the score by Δ is accepted with probability exp(−Δ/T), and T falls
-    geometrically.
+    **Predictors.** Yes/no columns are 0/1, TRUE/FALSE or yes/no.
+
+    - Two alleles (`AG`, `G/A`, `A G`, `AB`, `Aa`, `I/D`) give `rs1_G_dominant`, for one or two
+      copies of the minor allele, here G, and `rs1_G_recessive`, for two.
+    - Counts 0/1/2, or a VCF file's `0/1`, give `rs1_dominant` and `rs1_recessive`, of the allele
+      that is counted. Any column of 0, 1 and 2 is read so, unless `levels` names it. Beside such
+      columns, so is one of 0 and 1 with a like name (`rs7` beside `rs1`).
+    - Text with up to 30 levels, up to ten codes in a row from 0 or 1, or any column in `levels`
+      gives an indicator of each level, such as `site=York`; of two levels, only the second.
+
+    A missing genotype (blank, `--`, `NN`, `00`, `./.`, `NoCall`) counts as the commonest one in the
+    data of the fit. This ignores the outcome and neighbouring SNPs, so a column that lacks over 10%
+    gets a warning. `predict` does the same, matches columns by name, and needs only those that the
+    model uses. It refuses an unknown allele or level, and gives NaN where another value is missing,
+    or most genotypes are.
+
+    **Expressions** read `&`, `|` and `~`; R's `!`, `&&` and `||`; and LogicReg's `and`, `or` and
+    `not`. A whole model as LogicReg prints it, `-0.28 +2.65 * (X4 and (not X5))`, is fitted anew. A
+    genotype or category can be compared: `rs1 == "AG"`, `rs2 >= 1`, `site %in% c("York", "Hull")`.
+    logicFS's `rs1_1` and `rs1_2` mean dominant and recessive. A name that is not one plain word
+    stands in backticks, with any backtick in it doubled. A rule that never or always holds is
+    `False` or `True`.
+
+    **The search** in Python accepts a move that worsens the score by Δ with probability exp(−Δ/T),
+    and T falls geometrically. To the six moves of Ruczinski et al. (alternate a leaf or an
+    operator, split or delete a leaf, grow or prune a branch) it adds others: it moves and negates
+    branches, passes leaves between trees, and grows whole branches along the residuals, which finds
+    `a & b & c` when each part alone does harm. A new leaf is the best of several candidates, each
+    of which counts as an iteration. The last twentieth of the iterations accepts only improvements.
+    Of equal models the shorter wins.
+
+    Automatic restarts come in ever longer rounds of eight. They stop when 12 of them, and half of
+    all, end on the best score. Otherwise they go on for an amount of work that grows with the rows
+    and predictors, and the best few models are then annealed again at low temperatures. Given
+    `iterations` alone, a cheap search is run up to 16 times. Logistic models are fitted on the
+    cells that the covariates and the other trees make. With over eight cells a weighted least
+    squares approximation is searched first and, with up to 5,000, the deviance after it. The score
+    that is returned is always exact.
 
     References
     ----------
@@ -160,6 +196,10 @@ def logic_cv(
     The held-out loss is the weighted mean of misclassification, squared error or deviance; for it,
     the log odds of a separated model are kept within ±ln(2n). Its standard error is that of the
     differences from the best size, over folds.
+
+    A table with several rows for a patient is refused, unless `folds` keeps them together. An
+    automatic search does at most a tenth of the work that it may do in `logic_regression`; so do
+    those of `logic_test` and `logic_importance`.
 
     References
     ----------

@@ -69,6 +69,22 @@ def logic_importance(
     LogicImportance
         Each interaction's importance, and the share of the models that contain it.
 
+    Notes
+    -----
+    Samples are drawn within each class. Prime implicants are the shortest conjunctions that make a
+    tree true. A tree with a negative coefficient is negated first, so interactions raise the
+    outcome. The importance of one is a mean over all models:
+
+    - classification: the correct classifications lost by removing it from a tree that has it, or
+      gained by adding it to one that lacks it;
+    - logistic: those lost by removing it and refitting, with an event predicted at a risk above one
+      half;
+    - linear: the rise in log₂ of the squared error on removing it and refitting.
+
+    If one class is rare, give it more weight. Rows that one sample leaves out help to choose the
+    trees of the others, so in classification a rule that holds, even by chance, for k more events
+    than non-events scores about 0.37k.
+
     References
     ----------
     Schwender H, Ickstadt K (2008). Identification of SNP interactions using logic regression.

@@ -37,7 +37,7 @@ covariates : str, sequence of str, table or array-like, optional
 operators : {"both", "and", "or"}, default "both"
     The operators that trees may use. Leaves can always be negated.
 min_mass : int, default 0
-    A tree must be true in at least this many rows, and false in as many.
+    A tree must be true in at least this many rows, and false in as many. 0 keeps rare rules.
 temperature : (float, float), optional
     The first and last annealing temperatures, in score units. By default a short run sets them.
 event : str, number or bool, optional
