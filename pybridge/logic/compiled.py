@@ -19,6 +19,7 @@ from numba import cfunc, extending, njit, types
 from numba.core import cgutils
 
 from pybridge.logic.lanes import REALS, WORDS, intrinsic
+from pybridge.logic.threads import stop_flag
 
 IntegerPointer = Annotated[Any, types.CPointer(types.int64)]
 RealPointer = Annotated[Any, types.CPointer(types.float64)]
@@ -132,6 +133,7 @@ def _compile(function: Callable[[State], None]) -> Any:
 
 def address_of(function: Callable[[State], None]) -> int:
     with _compiling:
+        stop_flag()  # After an interrupt, a searching thread must not go on compiling.
         return int(_compile(function).address)
 
 

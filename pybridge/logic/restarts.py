@@ -4,7 +4,6 @@ Every choice follows from the problem and the seed, never from a clock or the nu
 """
 
 from collections.abc import Sequence
-from concurrent.futures import CancelledError
 from functools import partial
 from typing import NamedTuple
 
@@ -23,7 +22,6 @@ from pybridge.logic.tree import Tree
 MAX_WORK = 7e8
 # Restarts come in rounds, each longer than the last. Refining the best gets a share of the work.
 ROUND, GROWTH, MIN_AGREEING, REFINING_SHARE = 8, 3, 12, 0.4
-_NEVER = np.zeros(1, dtype=np.int64)
 
 
 class Run(NamedTuple):
@@ -50,7 +48,7 @@ class Restarts:
         self.rng = np.random.default_rng(settings.seed)
         self.runs: list[Run] = []
         self.iterations = 0
-        state, _scratch = start_restart(self.data, 0, _NEVER)
+        state, _scratch = start_restart(self.data, 0, stop_flag())
         self.null_score = _anneal(state, 0.0, 0.0, 0)
         self.tie = max(1e-10 * self.null_score, 1e-300)
         # The length in which a restart can try every predictor in every place.
@@ -107,8 +105,8 @@ class Restarts:
         self.runs.sort(key=lambda run: run.score)
 
     def _restart(self, length: int, is_gentle: bool, job: tuple[Integers, int]) -> tuple[Run, int]:
-        (start, seed), null, stop = job, self.null_score, stop_flag.get(_NEVER)
-        state, best = start_restart(self.data, seed, stop)
+        (start, seed), null = job, self.null_score
+        state, best = start_restart(self.data, seed, stop_flag())
         state.tie, best[:], done = self.tie, start, 0
         per_row, spread = null / state.n_rows, 10 ** (seed / 2**63)
         if self.settings.temperature:
@@ -125,8 +123,7 @@ class Restarts:
         _anneal(state, hot, cold, length * 19 // 20 - done)
         done += state.done
         score = _anneal(state, 0.0, 0.0, length - done)
-        if stop[0]:
-            raise CancelledError
+        stop_flag()  # A run that was cut short has no result.
         return Run(score, best.copy()), done + state.done
 
 

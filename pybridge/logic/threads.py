@@ -5,7 +5,7 @@ job, and the annealing loop watches a flag that is raised when that wait ends.
 """
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextvars import ContextVar
 from typing import Any
 
@@ -15,15 +15,23 @@ from pybridge.core.progress import track
 from pybridge.core.types import Integers
 
 # Set in the searching threads alone.
-stop_flag: ContextVar[Integers] = ContextVar("stop_flag")
+_stop: ContextVar[Integers] = ContextVar("stop")
+_NEVER = np.zeros(1, dtype=np.int64)
+
+
+def stop_flag() -> Integers:
+    """This thread's flag. If it is already raised, the thread's work ends here."""
+    if (flag := _stop.get(_NEVER))[0]:
+        raise CancelledError
+    return flag
 
 
 def in_threads(work: Callable[[Any], Any], items: Any, n_jobs: int, label: str) -> list[Any]:
     """The result for each item, in order, with a progress bar that has this label."""
-    if stop_flag.get(None) is not None:  # A search within a fold stays in that fold's thread.
+    if _stop.get(None) is not None:  # A search within a fold stays in that fold's thread.
         return [work(item) for item in items]
     stop = np.zeros(1, dtype=np.int64)
-    pool = ThreadPoolExecutor(n_jobs, initializer=stop_flag.set, initargs=(stop,))
+    pool = ThreadPoolExecutor(n_jobs, initializer=_stop.set, initargs=(stop,))
     try:
         results = []
         for future in track([pool.submit(work, item) for item in items], len(items), label):

@@ -5,8 +5,10 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from numba import njit
 
 import pybridge as pb
+from pybridge.logic import lanes
 from pybridge.logic.anneal import anneal
 from pybridge.logic.battery import PROBLEMS, planted
 from pybridge.logic.compiled import run
@@ -14,6 +16,7 @@ from pybridge.logic.fit import fit_trees, fit_without_trees, independent
 from pybridge.logic.layout import pack, start_restart
 from pybridge.logic.problem import FAMILIES, Arrays, Settings
 from pybridge.logic.tree import Tree
+from pybridge.stats.link import expit
 from tests.logic.cases import table
 
 pytestmark = pytest.mark.filterwarnings("ignore:The model separates")
@@ -94,7 +97,9 @@ def test_the_compiled_score_is_the_plain_one(family, n_trees, n_covariates, n_we
 def test_cores_do_not_change_the_answer(family):
     given, _ = planted(np.random.default_rng(1), family, 200, 40, [6])
     fits = [pb.logic_regression(**given, iterations=500, restarts=7, n_jobs=j) for j in (1, 2, 5)]
-    assert len({(fit.score, *fit.expressions, fit.iterations) for fit in fits}) == 1
+    automatic = [pb.logic_regression(**given, n_jobs=j) for j in (1, 2)]
+    for same in (fits, automatic):
+        assert len({(fit.score, *fit.expressions, fit.iterations) for fit in same}) == 1
 
 
 def test_a_conjunction_whose_parts_all_do_harm_is_found():
@@ -163,3 +168,22 @@ def test_with_covariates_the_deviance_has_the_last_word(number):
     )
     thorough = pb.logic_regression(**given, iterations=100_000, restarts=4)
     assert pb.logic_regression(**given).score <= thorough.score + 1e-9
+
+
+def test_the_vector_logarithm_and_exponential_are_numpys():
+    @njit
+    def both(x):
+        return lanes.lane(lanes.log(lanes.fill(x)), 3), lanes.lane(lanes.exp(lanes.fill(-x)), 3)
+
+    x = np.append(np.geomspace(1e-200, 300, 500), np.linspace(0.5, 2, 500))
+    expected = np.column_stack([np.log(x), np.exp(-x)])
+    np.testing.assert_allclose([*map(both, x)], expected, rtol=1e-13)
+
+
+@pytest.mark.parametrize(("n", "n_trees"), [(6000, 1), (300, 6), (300, 20)])
+def test_many_cells(n, n_trees):
+    rng = np.random.default_rng(0)
+    x, z = rng.random((n, 6)) < 0.5, rng.normal(size=n)
+    y = rng.random(n) < expit(4 * (x[:, 0] & x[:, 1]) + z - 2)
+    options = {"n_trees": n_trees, "max_leaves": 2, "covariates": z if n_trees == 1 else None}
+    assert pb.logic_regression(x, y, "logistic", **options).expressions == ["x1 & x2"]
