@@ -77,3 +77,23 @@ def test_matches_under_a_misspelt_name_are_not_taken_for_non_matches(dataset, ta
     cohorts = dict.fromkeys(["north", "south"], pd.DataFrame({"x": range(40, 80)}))
     with pytest.raises(pb.InputError, match=r"Correct the spelling|no dataset"):
         pb.default_matcher(["age", "weight"]).evaluate(cohorts, truth)
+
+
+def test_a_measurement_is_not_lost_in_a_yes_no_target():
+    data = {"oldpeak": [0, 1, 1.5, 2.3, 0.8, 3.1, 0.4, 0]}
+    sheet = {"target": ["st"], "variable": ["oldpeak"], "confirmed": ["yes"], "kind": ["binary"]}
+    with pytest.raises(pb.InputError, match="Set kind to number"):
+        pb.harmonize({"a": data}, sheet | {"format": ["pybridge-mapping 2"]})
+
+
+def test_targets_from_the_rows_of_a_papers_table():
+    model = pb.Model({"ST depression": 0.5, "Non-anginal": -1.0, "sbp-dbp": 0.01}, intercept=0.0)
+    kinds = {target.name: target.concept.kind for target in pb.default_matcher(model).targets}
+    assert kinds == {"ST depression": "", "Non-anginal": "", "sbp": "number", "dbp": "number"}
+
+
+def test_several_cohorts_matches_are_in_one_table():
+    ages = range(40, 80)
+    found = pb.default_matcher(["age"]).match({"a": {"age": ages}, "b": {"age_yrs": ages}})
+    assert next(iter(found.tables().values())).loc["age"].tolist() == ["age", "age_yrs"]
+    assert found.headline().startswith("In 2 cohorts, 2 of 2")

@@ -7,6 +7,7 @@ earns the more, the less likely it is to fit by chance. Letters and words that a
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import accumulate, combinations
 from typing import NamedTuple
@@ -25,7 +26,8 @@ _DIGRAPHS = re.compile(r"[ao](?=e[a-z]{2})|(?<=\w\wo)u(?=r)")  # oedema, haem, t
 _ORDINALS = {"first": "1", "second": "2", "third": "3", "fourth": "4"}
 
 
-class Wording(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Wording:
     """A description's words. A set of words is a bit mask of their places."""
 
     words: tuple[str, ...]
@@ -213,6 +215,7 @@ def _passed_over(name: Spelling) -> list[list[tuple[int, float, int]]]:
     return found
 
 
+@lru_cache(maxsize=20_000)
 def fit(name: Spelling, described: Wording) -> Fit:
     """The best reading of a name as a short form of the description.
 

@@ -351,7 +351,7 @@ class BaggedMatcher(Matcher):
         def reason(row: int, column: int) -> str:
             own = pattern[row, column]
             words = _in_words(x[own], variables[column], ranked.remarks.get((row, column), {}))
-            if fired[own].any():
+            if clauses and fired[own].any():
                 words += f" (rule: {' & '.join(clauses[int(fired[own].argmax())])})"
             return words
 
@@ -362,8 +362,8 @@ class BaggedMatcher(Matcher):
 
 def _in_words(holds: Mask, variable: Variable, remarks: dict[str, str]) -> str:
     """`remarks` replace the words of the rules that they name."""
-    worded = dict(compress(RULES.items(), holds)) | remarks
-    fired = {rule: worded[rule] for rule in RULES if worded.get(rule)}
+    worded = dict(compress(RULES.items(), holds.tolist())) | remarks
+    fired = {rule: worded[rule] for rule in filter(worded.get, RULES)}
     if fired.keys() & {"name_says", "name_same", "name_seen"}:
         fired.pop("name_like", None)
     if "name_says" in fired:

@@ -220,15 +220,15 @@ def _labels(labels: Any, names: list[str], strict: bool = True) -> dict[str, str
                 "A codebook needs the columns 'variable' and 'label', but this one has "
                 f"{listing(codebook.columns)}."
             )
-        pairs = codebook[[variable, label]].replace("", None).dropna().drop_duplicates()
-        if twice := sorted(
-            set(map(str, pairs[variable][pairs[variable].duplicated()])) & set(names)
-        ):
+        cells = zip(codebook[variable].tolist(), codebook[label].tolist(), strict=True)
+        pairs = [p for p in dict.fromkeys(cells) if not any(pd.isna(x) or x == "" for x in p)]
+        uses = Counter(str(name) for name, _ in pairs)
+        if twice := sorted(name for name in names if uses[name] > 1):
             raise InputError(
                 f"The codebook has several labels for {listing(twice)}. Keep one row for each of "
                 "this cohort's variables."
             )
-        labels = dict(zip(pairs[variable], pairs[label], strict=True))
+        labels = dict(pairs)
     texts = {str(k): str(v).strip() for k, v in labels.items() if pd.isna(v) is not True}
     loose = {key.strip().casefold(): label for key, label in texts.items()}
     found = {name: texts.get(name, loose.get(name.strip().casefold())) for name in names}

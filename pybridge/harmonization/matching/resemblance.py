@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain, compress
 from typing import NamedTuple
 
@@ -152,14 +152,22 @@ def _distinct(texts: Sequence[str]) -> list[str]:
     return [texts[0], *(text for text in texts[1:] if not first.issuperset(tokens(text)))]
 
 
+@lru_cache(maxsize=5_000)
+def _by_indexed_piece(described: Wording) -> dict[str, list[tuple[int, float]]]:
+    found = defaultdict(list)
+    for piece, meanings in described.forms.items():
+        found[piece[: 4 if len(piece) == 5 else 6]] += meanings.items()
+    return dict(found)
+
+
 def _likeliest(cohort: Cohort, described: Wording, is_open: Mask, least: float) -> list[int]:
     """The names with the most worth in pieces, wherever these stand, from `least` upwards."""
     best: dict[tuple[int, int], float] = {}
-    for piece, meanings in described.forms.items():
-        columns = cohort.with_piece.get(piece[: 4 if len(piece) == 5 else 6], ())
-        for words, worth in meanings.items() if columns else ():
-            for column in columns:
-                if is_open[column] and worth > best.get((column, words), 0.0):
+    meanings = _by_indexed_piece(described)
+    for piece in meanings.keys() & cohort.with_piece.keys():
+        for column in filter(is_open.__getitem__, cohort.with_piece[piece]):
+            for words, worth in meanings[piece]:
+                if worth > best.get((column, words), 0.0):
                     best[column, words] = worth
     total: dict[int, float] = defaultdict(float)
     for (column, _), worth in sorted(best.items()):
