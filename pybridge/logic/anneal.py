@@ -30,7 +30,7 @@ def anneal(s: State) -> None:
     size = s.n_trees * width
     copy(s.best, s.trees, size)
     s.lowest = penalised = math.inf
-    s.done, k = 0, np.int64(uniform(s) * s.n_trees)
+    s.done, k = 0, int(uniform(s) * s.n_trees)
     while (s.done == 0 or s.done < s.iterations) and not s.stop[0]:
         k = k + 1 if k + 1 < s.n_trees else 0
         tree, before = at(s.trees, k * width), penalised
@@ -40,8 +40,8 @@ def anneal(s: State) -> None:
         is_perturbed = s.done > 0 and uniform(s) < PERTURB_SHARE
         if is_perturbed:
             copy(s.trees, s.saved, size)
-            for _ in range(1 + np.int64(uniform(s) * MAX_DELETED)):
-                pruned = at(s.trees, np.int64(uniform(s) * s.n_trees) * width)
+            for _ in range(1 + int(uniform(s) * MAX_DELETED)):
+                pruned = at(s.trees, int(uniform(s) * s.n_trees) * width)
                 if pruned[0]:
                     cut(pruned, pick_leaf(s, pruned))
         other_leaves, have_mass, s.slot = 0, True, 0
@@ -62,7 +62,7 @@ def anneal(s: State) -> None:
             elif move:
                 call(s.propose, s)
                 choices = MAX_CANDIDATES if s.n_columns >= MAX_CANDIDATES else s.n_columns + 1
-                s.tries = 1 + np.int64(uniform(s) * choices)
+                s.tries = 1 + int(uniform(s) * choices)
             penalty = leaf_cost * (other_leaves + ((trial[0] + 1) >> 1))
             # The worst score to accept, by Metropolis's rule.
             limit = penalised + s.tie / 4 - temperature * math.log(1 - uniform(s)) - penalty
@@ -89,7 +89,7 @@ def score_trial(s: State) -> None:
     sum_rows(s, s.stack, s.sure)
     if s.slot:
         sum_rows(s, s.open_rows, s.decided)
-    column = np.int64(uniform(s) * s.n_columns)
+    column = int(uniform(s) * s.n_columns)
     tries = (s.tries if s.tries < s.n_columns else s.n_columns) if s.slot else 1
     while tries > 0 and not s.stop[0]:
         left = (s.iterations - s.done + 1) >> 1
@@ -124,7 +124,7 @@ def grow_branch(s: State) -> None:
     """
     keep_small()
     trial, budget = s.trial, s.max_own_leaves
-    size = 2 + np.int64(uniform(s) * (budget - 1 if budget < 5 else 4))
+    size = 2 + int(uniform(s) * (budget - 1 if budget < 5 else 4))
     while ((trial[0] + 1) >> 1) + size > budget:
         cut(trial, pick_leaf(s, trial))
     grow(s)
@@ -135,7 +135,7 @@ def grow_branch(s: State) -> None:
         evaluate(s, trial, s.stack)
         sum_rows(s, s.open_rows, s.decided)
         rows, strongest = s.decided[COUNT], 0.0
-        trial[s.slot], column = np.int64(uniform(s) * 2 * s.n_columns), np.int64(0)
+        trial[s.slot], column = int(uniform(s) * 2 * s.n_columns), np.int64(0)
         while column < s.n_columns and not s.stop[0]:
             sum_candidates(s, column)
             ones, excess = s.part[COUNT], fill(0.0)

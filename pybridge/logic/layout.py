@@ -44,15 +44,15 @@ def pack(sample: Arrays, settings: Settings) -> Packed:
     last in which it can be other than 0, and whether the rows of each word share one value."""
     y, weights, n_trees = sample.y, sample.weights, settings.n_trees
     signed, pattern = weights * (1 - 2 * y), np.zeros(len(y), dtype=np.int64)
-    design, n_masks, baseline = np.empty(0), n_trees, 0.0
+    design, n_masks, baseline = np.empty((0, 0)), n_trees, 0.0
     if settings.family == "classification":
         functions = scoring.fix_classification, scoring.score_classification
-        quantities, baseline, n_coefficients = [signed], weights @ y, 0
+        quantities, baseline, n_coefficients = [signed], float(weights @ y), 0
     elif settings.family == "linear":
         functions, basis = (scoring.fix_linear, scoring.score_linear), sample.basis()
         residual = y - basis @ (basis.T @ (weights * y)) / weights.sum()
         quantities = [weights * residual, weights, *(weights * basis.T[1:])]
-        baseline, n_coefficients = weights @ residual**2, basis.shape[1] + n_trees - 1
+        baseline, n_coefficients = float(weights @ residual**2), basis.shape[1] + n_trees - 1
     else:
         patterns, pattern = covariate_patterns(sample)
         # A row for each half of each cell: the covariates, the other trees, and the changing one.

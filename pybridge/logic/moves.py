@@ -32,9 +32,9 @@ def _end(tree: IntegerPointer, node: int) -> int:
 @helper
 def pick_leaf(s: State, tree: IntegerPointer) -> int:
     while True:
-        node = 1 + np.int64(uniform(s) * tree[0])
+        node = 1 + int(uniform(s) * tree[0])
         if tree[node] >= 0:
-            return node  # type: ignore[return-value]
+            return node
 
 
 @helper
@@ -54,7 +54,7 @@ def grow(s: State) -> None:
     """Join an open leaf to a random node of the trial."""
     keep_small()
     operator = s.only_operator or (AND if uniform(s) < 0.5 else OR)
-    split(s, 1 + np.int64(uniform(s) * s.trial[0]), operator)
+    split(s, 1 + int(uniform(s) * s.trial[0]), operator)
 
 
 @helper
@@ -82,7 +82,7 @@ def propose(s: State) -> None:
     tree, length = s.trial, s.trial[0]
     can_grow = length + 1 < 2 * s.max_own_leaves
     while length:
-        move, node = 16 * uniform(s), 1 + np.int64(uniform(s) * length)
+        move, node = 16 * uniform(s), 1 + int(uniform(s) * length)
         # About half of the nodes are leaves, so the moves that need one kind are drawn more often.
         is_leaf = tree[node] >= 0
         if move < 5:

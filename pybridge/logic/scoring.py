@@ -128,7 +128,7 @@ def score_logistic(s: State) -> None:
     keep_small()
     # The saturated model bounds the deviance, and rules out most candidates.
     is_open = s.scores[0] + _saturated(s) <= s.limit
-    size, lowest = s.n_coefficients + 1, fill(math.inf)
+    size, lowest, row_weight = s.n_coefficients + 1, fill(math.inf), s.weight / s.n_rows
     beta, step, matrix = s.work, at(s.work, size), at(s.work, 2 * size)
     for iteration in range(30):
         if not as_bits(is_open):
@@ -154,7 +154,7 @@ def score_logistic(s: State) -> None:
                 )
                 eta = fill(0.0)
             else:
-                risk = 0.1 + 0.8 * events / (weight + 1e-300)
+                risk = (events + 0.25 * row_weight) / (weight + 0.5 * row_weight)
                 eta = log(risk / (1.0 - risk))
             curvature = weight * risk * (1.0 - risk)
             for i in range(size):

@@ -154,7 +154,7 @@ def _distinct(texts: Sequence[str]) -> list[str]:
 
 @lru_cache(maxsize=5_000)
 def _by_indexed_piece(described: Wording) -> dict[str, list[tuple[int, float]]]:
-    found = defaultdict(list)
+    found: dict[str, list[tuple[int, float]]] = defaultdict(list)
     for piece, meanings in described.forms.items():
         found[piece[: 4 if len(piece) == 5 else 6]] += meanings.items()
     return dict(found)
