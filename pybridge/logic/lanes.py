@@ -12,9 +12,12 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import extending, types
-from numba.core import cgutils
+from numba.core import cgutils, registry
 
 LANES, TRIPLES = 8, 22
+# Added to a small number, this rounds it and leaves it in the last bits. Most processors have no
+# quicker way between vectors of reals and of words.
+_SHIFT = 1.5 * 2**52
 # numba supplies the first argument of these functions, which its annotations do not say.
 intrinsic: Any = extending.intrinsic
 
@@ -92,6 +95,11 @@ def _constant(value: float, vector: Vector = REALS) -> Any:
     return vector.llvm([value] * LANES)
 
 
+def _small_to_real(builder: Any, whole: Any) -> Any:
+    bits = builder.add(whole, builder.bitcast(_constant(_SHIFT), WORDS.llvm))
+    return builder.fsub(builder.bitcast(bits, REALS.llvm), _constant(_SHIFT))
+
+
 def _polynomial(builder: Any, x: Any, coefficients: Iterable[float]) -> Any:
     *lower, total = map(_constant, coefficients)
     for term in reversed(lower):
@@ -151,7 +159,7 @@ def first_bit(builder: Any, word: Any) -> Any:
 
 @_function(REALS(WORDS))
 def popcounts(builder: Any, words: Any) -> Any:
-    return builder.sitofp(_call(builder, f"llvm.ctpop.v{LANES}i64", WORDS.llvm, words), REALS.llvm)
+    return _small_to_real(builder, _call(builder, f"llvm.ctpop.v{LANES}i64", WORDS.llvm, words))
 
 
 @_function(types.float64(REALS))
@@ -164,17 +172,35 @@ def add_lanes(builder: Any, reals: Any) -> Any:
 def subset_sums(builder: Any, words: Any, tables: Any, number: Any) -> Any:
     """`masked_sum` for each lane's word. Each three bits choose among the eight sums that their
     rows can give, which `tables` holds: TRIPLES vectors for each `number` of a word."""
-    first, totals = builder.gep(tables, [builder.mul(number, number.type(TRIPLES))]), []
-    for triple in range(TRIPLES):
-        table = builder.load(builder.gep(first, [number.type(triple)]), align=8)
-        bits = builder.and_(builder.lshr(words, _constant(3 * triple, WORDS)), _constant(7, WORDS))
-        chosen = REALS.llvm(None)
-        for i in map(number.type, range(LANES)):
-            chosen = builder.insert_element(chosen, lane(builder, table, lane(builder, bits, i)), i)
-        totals.append(chosen)
-    while len(totals) > 1:
-        totals.append(builder.fadd(totals.pop(0), totals.pop(0)))
-    return totals[0]
+    whole, first = number.type, builder.gep(tables, [builder.mul(number, number.type(TRIPLES))])
+    places = [builder.gep(first, [whole(triple)]) for triple in range(TRIPLES)]
+
+    def choice(bits: Any, triple: int) -> Any:
+        return builder.and_(builder.lshr(bits, bits.type(3 * triple)), bits.type(7))
+
+    def vector(values: Iterable[Any]) -> Any:
+        filled = REALS.llvm(None)
+        for i, value in enumerate(values):
+            filled = builder.insert_element(filled, value, whole(i))
+        return filled
+
+    def total(parts: list[Any]) -> Any:
+        while len(parts) > 1:
+            parts.append(builder.fadd(parts.pop(0), parts.pop(0)))
+        return parts[0]
+
+    def lanes_of(values: Any) -> list[Any]:
+        return [lane(builder, values, whole(i)) for i in range(LANES)]
+
+    # AVX-512 looks up all lanes in one instruction. Elsewhere that form is many times slower.
+    if "+avx512f" in registry.cpu_target.target_context.codegen().magic_tuple()[2]:
+        pairs = [(builder.load(at), choice(words, k)) for k, at in enumerate(places)]
+        return total([vector(lane(builder, t, i) for i in lanes_of(bits)) for t, bits in pairs])
+    reals = [builder.bitcast(at, REALS.llvm.element.as_pointer()) for at in places]
+    return vector(
+        total([builder.load(builder.gep(at, [choice(word, k)])) for k, at in enumerate(reals)])
+        for word in lanes_of(words)
+    )
 
 
 @_function(types.float64(types.int64, types.CPointer(types.float64), types.int64))
@@ -195,18 +221,18 @@ def log(builder: Any, x: Any) -> Any:
     m = builder.bitcast(builder.sub(bits, builder.shl(k, shift)), REALS.llvm)
     z = builder.fdiv(builder.fsub(m, _constant(1.0)), builder.fadd(m, _constant(1.0)))
     series = _polynomial(builder, builder.fmul(z, z), (2 / n for n in range(1, 20, 2)))
-    whole = builder.fmul(builder.sitofp(k, REALS.llvm), _constant(math.log(2)))
+    whole = builder.fmul(_small_to_real(builder, k), _constant(math.log(2)))
     return builder.fadd(whole, builder.fmul(z, series))
 
 
 @_function(REALS(REALS))
 def exp(builder: Any, x: Any) -> Any:
     """For x within ±700: with x = k log 2 + r, it is 2^k times the Taylor series of exp r."""
-    k = builder.fmul(x, _constant(1 / math.log(2)))
-    k = _call(builder, f"llvm.rint.v{LANES}f64", REALS.llvm, k)
+    shifted = builder.fadd(builder.fmul(x, _constant(1 / math.log(2))), _constant(_SHIFT))
+    k = builder.fsub(shifted, _constant(_SHIFT))
     r = builder.fsub(x, builder.fmul(k, _constant(math.log(2))))
     series = _polynomial(builder, r, (1 / math.factorial(n) for n in range(13)))
-    power = builder.shl(builder.fptosi(k, WORDS.llvm), _constant(52, WORDS))
+    power = builder.shl(builder.bitcast(shifted, WORDS.llvm), _constant(52, WORDS))
     return builder.bitcast(builder.add(builder.bitcast(series, WORDS.llvm), power), REALS.llvm)
 
 
