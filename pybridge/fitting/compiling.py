@@ -19,4 +19,5 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "re
 _OPTIONS |= {"no_cfunc_wrapper": True, "no_rewrites": True, "_nrt": False}
 kernel = cached_jit(nogil=True, **_OPTIONS)
 # What only other kernels call needs no entry from Python.
-inner = numba.njit(**_OPTIONS | {"no_cpython_wrapper": True, "forceinline": True})
+_INNER: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
+inner = numba.njit(**_INNER)

@@ -114,7 +114,7 @@ class Refitting:
             return None
         is_plain = self.solver is REGRESSION and drawn.offset is None and drawn.centres is None
         if is_plain and backend == "python" and not drawn.is_timed:
-            # From the sample's fit, a few compiled steps do.
+            # From the sample's fit, a few Newton steps do.
             rows = np.vstack([np.ones(len(drawn.y)), drawn.x.T])
             fit = Binomial(drawn.y, drawn.weights).refit(rows, np.arange(len(rows)), self.coef)
             return None if fit is None else fit.coef
