@@ -30,7 +30,7 @@ _BLOCK_CELLS = 2**15
 # R collects its garbage less often, and keeps the memory that it frees. For a large input, either
 # would take longer than the pipe does.
 _ROOMY = {
-    "R_VSIZE": "256M",
+    "R_VSIZE": "128M",
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
     "MALLOC_TRIM_THRESHOLD_": str(2**28),
 }

@@ -14,6 +14,7 @@ from pybridge.core.result import Result
 from pybridge.core.tables import as_frame, vectors
 from pybridge.core.types import Data, Floats
 from pybridge.model.model import Model
+from pybridge.model.withheld_levels import with_shared_models
 from pybridge.stats.link import logit
 
 FIRST_ROWS = 10
@@ -128,7 +129,7 @@ class Predictions(Result):
         return 0  # Each model's summary is judged by the rows which that model could score.
 
     def _without_small_cells(self) -> Self:
-        shared = replace(self, _is_shared=True)
+        shared = with_shared_models(replace(self, _is_shared=True))
         if shared._distribution().equals(self._distribution()):
             return shared
         note = f"{disclosure.REASON}, so some summaries of the predictions are left blank."

@@ -118,3 +118,8 @@ def test_a_renamed_category_and_a_misspelt_level_are_named():
     assert "ilNone]" not in str(error.value)
     with pytest.raises(pb.InputError, match=r"\(first in row 1\).* its 'Both-react'\?"):
         model.predict({"pupil": ["bothreact", "None"]})
+
+
+def test_a_unit_that_has_rivals_is_not_taken_for_granted():
+    with pytest.raises(pb.InputError, match="If the data are in mm, write the term as 'size'"):
+        pb.Model({"size (mm)": 0.1}, -2.0).predict({"size": [2.5]})

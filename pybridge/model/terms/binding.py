@@ -26,6 +26,7 @@ _PLAIN_TYPES = frozenset(map(np.dtype, "?bBhHiIlLqQd"))
 Levels = Mapping[str, Sequence[str]]
 # The text after a column's name that may be a level in no row: not as in smoke_years or smoke * x.
 _UNSEEN_LEVEL = re.compile(r"(?:[^\W_]|[(\[<>≤≥])[^*×:]*")
+_WITH_UNIT = re.compile(r"([^()]+) \(([^()]+)\)")
 _CODE = re.compile(r"[0-9]+(\.[0-9]+)?|true|false|yes|no", re.IGNORECASE)
 
 
@@ -255,7 +256,9 @@ class Binding:
         variables = {term: name for term, name in variables.items() if not self.table.find(name)}
         names = list(dict.fromkeys(variables.get(name, name) for name in names))
         for name in names[:8]:
-            if "(" in name and isinstance(reason := parse(name), str):
+            if (unit := _WITH_UNIT.fullmatch(name)) and self.table.find(unit[1]) is not None:
+                hints.append(f"If the data are in {unit[2]}, write the term as {unit[1]!r}.")
+            elif "(" in name and isinstance(reason := parse(name), str):
                 hints.append(f"Nor can {name[:80]!r} be computed: {reason}.")
             hints += [
                 f"If {name!r} is a level of {label!r}, which has "
