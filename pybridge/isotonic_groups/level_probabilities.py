@@ -11,7 +11,7 @@ from pybridge.isotonic_groups.pava import blocks_of_rows
 MAX_INTEGRATED = 60
 # More values than this have a probability below 1e-60, even among a billion equal weights.
 MAX_VALUES = 150
-GRID_STEP = 0.025
+GRID_STEP, BAND = 0.025, 8
 BATCH_CELLS = 2**17
 
 
@@ -55,28 +55,30 @@ def integrated(weight: Floats) -> Floats:
     grid = np.arange(-half_width, half_width + 1) * GRID_STEP
     mean, width = np.sinh(grid), np.cosh(grid) * GRID_STEP
 
-    # below[j][0, i]: the probability that the fit to the levels from i up to j lies below each
-    # mean. below[j][1, c]: the same from the first level, with exactly c values.
-    below = [np.ones((2, 1, len(grid)))]
+    # below[j, i, 0]: the probability that the fit to the levels from i up to j lies below each
+    # mean. below[j, c, 1]: the same from the first level, with exactly c values.
+    below = np.zeros((m + 1, m + 1, 2, len(grid)))
+    below[np.arange(m + 1), np.arange(m + 1), 0] = below[0, 0, 1] = 1.0
     for j in range(1, m + 1):
         pooled = np.cumsum(weight[:j][::-1])[::-1, None]
         last = np.sqrt(pooled / (2 * np.pi)) * np.exp(-pooled * mean**2 / 2) * width
-        rising, mass = np.zeros((j, j)), np.zeros((2, j, len(grid)))
-        for h in range(j):
-            rising[: h + 1, h] = below[h][0] @ last[h]
-        last *= np.linalg.solve(rising, np.ones(j))[:, None]
-        for h in range(j):
-            mass[:, : h + 1] += below[h] * last[h]
-        new = np.zeros((2, j + 1, len(grid)))
-        new[0, :j], new[1, 1:] = _accumulate(mass)
-        new[0, j] = 1.0
-        below.append(new)
-    return below[m][1, 1:, -1].clip(min=0)
+        last[:, [0, -1]] = 0.0  # They are eight standard deviations out.
+        rising = (below[:j, :j, 0] @ last[..., None])[..., 0]
+        last *= np.linalg.solve(rising.T, np.ones(j))[:, None]
+        for i in range(0, j, BAND):  # In bands, as half of the table is 0.
+            stop = min(i + BAND, j)
+            band = _accumulate(np.einsum("hikg,hg->ikg", below[i:j, i:stop], last[i:]))
+            below[j, i:stop, 0], below[j, i + 1 : stop + 1, 1] = band[:, 0], band[:, 1]
+    return below[m, 1:, 1, -1].clip(min=0)
 
 
 def _accumulate(mass: Floats) -> Floats:
-    """The running integral of each row: the trapezoid rule with its first end correction."""
-    return np.cumsum(mass, axis=-1) - mass / 2 - np.gradient(mass, axis=-1) / 12
+    """The running integral of each row: the trapezoid rule with its first end correction.
+
+    The rows start and end with 0, so that all can be corrected as one.
+    """
+    correction = np.correlate(mass.ravel(), [1 / 24, -1 / 2, -1 / 24], "same")
+    return np.cumsum(mass, axis=-1) + correction.reshape(mass.shape)
 
 
 def simulated(weight: Floats, n_draws: int, rng: np.random.Generator) -> Floats:
