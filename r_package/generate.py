@@ -97,6 +97,14 @@ def rd(text: str, words: dict[str, str] = R_WORDS) -> str:
     return re.sub(r"`([^`]+)`", code, text)
 
 
+def with_lists(text: str) -> str:
+    """Rd would run the items of a docstring's list together."""
+    for mark, kind in ((r"- ", "itemize"), (r"\d+\. ", "enumerate")):
+        text = re.sub(rf"(?m)(?:^{mark}.*\n?(?:^ +.*\n?)*)+", rf"\\{kind}{{\n\g<0>\n}}\n", text)
+        text = re.sub(rf"(?m)^{mark}", r"\\item ", text)
+    return text
+
+
 def item(names: str, kind: str, text: str) -> str:
     kind = rd(kind.replace("{", "").replace("}", ""), R_WORDS | R_TYPES)
     return rf"\item{{{names}}}{{{f'({kind}) ' if kind else ''}{rd(text)}}}"
@@ -139,7 +147,7 @@ def help_page(path: str, function: Callable[..., Any]) -> str:
         "usage": header(name, function).replace("%", r"\%"),
         "arguments": "\n".join(arguments(function)),
         "value": "\n".join([*value, *members(inspect.signature(function).return_annotation)]),
-        "note": rd(parts.get("Notes", "")),
+        "note": with_lists(rd(parts.get("Notes", ""))),
         "references": rd(parts.get("References", "")),
         "seealso": r"\link{pybridge-package}, for formulas, fits, results and conditions.",
     }
