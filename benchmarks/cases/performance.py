@@ -223,7 +223,8 @@ def studies(n):
             lambda result: result.pooled().loc["calibration_slope", ["estimate"]],
             f"{parts.format('site')}; sapply(c{tuple(NORMAL_SCALES)}, function(name) "
             "{ one <- sapply(each, `[[`, name); "
-            "metafor::rma(one[1, ], one[2, ], test = 'knha')$beta })['calibration_slope']",
+            "metafor::rma(one[1, ], one[2, ], test = 'knha', control = list(stepadj = 0.5))$beta "
+            "})['calibration_slope']",
             "metafor",
         ),
         "3 groups": (
