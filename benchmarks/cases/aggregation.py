@@ -176,7 +176,7 @@ def cases(size):
     usual, models, _ = problem(n, 20)
     yield Case(
         "compare, by default", f"n = {n:,}, 20 terms, 5 models, every strategy, 5 × 10 folds",
-        call(pb.compare, models, usual, "y"),
+        call(pb.compare, models, usual, "y", n_jobs=1),
     )  # fmt: skip
 
     few, models, arrays = problem(n, 8, seed=3)
@@ -192,7 +192,7 @@ def cases(size):
     )
     yield Case(
         "compare", f"n = {n:,}, 8 terms, 4 strategies, 2 × 5 folds",
-        call(pb.compare, models, few, "y", strategies=kinds, folds=5, repeats=2),
+        call(pb.compare, models, few, "y", strategies=kinds, folds=5, repeats=2, n_jobs=1),
         lambda result: result.tidy()["auc"],
         InR(code, arrays | {"entries": entries}, ("glmnet", "pROC")),
     )  # fmt: skip
