@@ -9,9 +9,12 @@ import os
 import pkgutil
 import warnings
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from benchmarks.harness import SIZES, duration, markdown_row, measure, table_head
 
@@ -51,6 +54,8 @@ def table_row(row: dict[str, Any]) -> list[str]:
 def run_family(family: str, options: argparse.Namespace) -> bool:
     """Print the family's table; return whether all answers agreed."""
     warnings.simplefilter("ignore")
+    with suppress(pd.errors.OptionError):  # Before 3.1, pandas reads on one thread anyway.
+        pd.set_option("mode.max_threads", int(os.environ["OMP_NUM_THREADS"]))
     module = importlib.import_module(f"benchmarks.cases.{family}")
     print(f"{module.__doc__.strip()}\n\n{table_head(COLUMNS)}")
     agreed = True
