@@ -145,7 +145,8 @@ class Suggestions(Result):
         if len(tables) < 2:
             return tables
         variables = {name: table.set_index("target")["variable"] for name, table in tables.items()}
-        return {"Each target's variable in each cohort": pd.DataFrame(variables)} | tables
+        overview = pd.DataFrame(variables).rename_axis(columns="cohort")
+        return {"Each target's variable in each cohort": overview} | tables
 
     def details(self) -> dict[str, Any]:
         return {"suggestions": self.tidy()}
