@@ -15,6 +15,7 @@ from pybridge.core.result import Result
 from pybridge.core.types import Floats
 from pybridge.core.wording import joined
 from pybridge.model.model import Model
+from pybridge.model.withheld_levels import with_shared_models
 from pybridge.sample.imputation.account import Imputed
 from pybridge.stats.estimates import COLUMNS
 from pybridge.stats.precision import precision_note
@@ -116,7 +117,8 @@ class Validation(Measured):
             rows = len(self._found.overall[0].y) - len(complete._found.overall[0].y)
             counts = [complete._n_patients(), self._n_patients() - complete._n_patients(), rows]
             complete = None if disclosure.is_small(counts).any() else complete
-        return replace(self, notes=tuple(notes), complete=complete, _found=shown)
+        shared = replace(self, notes=tuple(notes), complete=complete, _found=shown)
+        return with_shared_models(shared)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         found, settings = self._found, self._found.settings
