@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import pybridge as pb
 
-FOLDER = Path(__file__).with_name("released") / "0.1.0"
+FOLDER = Path(__file__).with_name("0.1.0")
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())
 
 
