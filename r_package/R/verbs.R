@@ -246,7 +246,8 @@ pb_validate_risks <- function(y, risk, ..., event = NULL, by = NULL, curve = "sp
   forward("validate_risks", environment())
 }
 
-pb_write_models <- function(models, path, ..., wide = FALSE, hazard_path = NULL) {
+pb_write_models <- function(models, path, ..., wide = FALSE, hazard_path = NULL,
+    keep_small_cells = FALSE) {
   forward("write_models", environment())
 }
 

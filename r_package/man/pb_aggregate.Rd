@@ -35,12 +35,28 @@
 \item{accept}{(character, vector of character or logical, default FALSE) Columns whose values are real and meant as they are, although they look like missing codes, another coding or unit, or repeated patients. TRUE accepts every column.}
 \item{backend}{Where to compute: "python" or "r".}
 \item{...}{Further arguments of the Python function. Those that follow must be named in full.}}
-\value{Aggregation: The combined \samp{model}, on the original terms, and the \samp{weights} of the published ones.
-\item{names}{(vector of character) The names of the published models.}
-\item{weights}{The weight of each model's linear predictor.}
-\item{intercept}{The constant that is added to the weighted linear predictors.}
-\item{log_likelihood}{The log likelihood of the combined model in the rows used.}
-\item{plot()}{The weight of each model.}}
+\value{Aggregation or Synthesis: The combined \samp{model}, on the original terms, and the \samp{weights} of the published ones. It is a \samp{Synthesis} only for "pooled" with no outcomes.}
+\note{Stacking maximises the likelihood of γ₀ + Σγₘηₘ, where ηₘ is model m's linear predictor with its
+intercept. The weights need not sum to 1. PCA regresses the outcome on the first h principal
+components of the ηₘ, centred but not scaled.
+
+PLS, as in plsRglm, standardises the columns. For component h, aⱼ is the slope of column j in a
+logistic fit beside the earlier components, and the component is the columns times a/‖a‖. The
+columns are then replaced by their residuals on it. \samp{sparse} sets \samp{p_stop} to 0.05 unless you
+do. The AIC of PCA and PLS is the deviance + 2(h + 1), with h ≥ 1, and "cv" minimises the
+held-out deviance. The paper does not say how it chose h.
+
+"pooled" is ours. On standardised terms, the slopes have the prior N(ρm, C + h²(W + diag m²) +
+τ²I). m is the synthesis, and C its covariance plus half the variance between its studies. W is
+the mean outer product of the models' slopes, each scaled to a score as wide as m's; points
+alone start from a score with an SD of 1. Intercepts are free. A new predictor adds a variance
+of ν² along what the other terms leave of it. The posterior is averaged over ρ ∈ \{1, ¾, ½, 0\}, h
+∈ \{0.1, 0.25, 0.6\}, τ ∈ \{2⁻⁶, …, 2²\} and ν ∈ \{0.1, 0.3, 1\}. Each step of ρ halves its prior
+odds, and given ρ a cell's are (hτ)^−ρ/(1 + 2τ). The likelihood is replaced by its quadratic
+expansion at the mode under the prior that a first such pass favours. With \samp{patient} or
+\samp{weights} it counts for less, by the design effect. Its \samp{tidy()} has posterior means and
+intervals, which rest on the published models too; with \samp{cluster} the intercept has none. Its
+\samp{weights} are those of the nearest weighted sum of the models.}
 \references{Martin GP, Mamas MA, Peek N, Buchan I, Sperrin M (2017). Clinical prediction in defined
 populations: a simulation study investigating when and how to aggregate existing models.}
 \seealso{\link{pybridge-package}, for formulas, fits, results and conditions.}

@@ -47,6 +47,24 @@
 it estimates. NaN if the models share no term.}
 \item{pooled()}{With \samp{cluster}, the performance in the centres that were left out, by random effects.}
 \item{plot()}{The AUC and calibration of every strategy, the chosen one shaded.}}
+\note{Folds are stratified. The defaults are 5 repeats of 10 folds up to 5,000 rows, then 2 of 5, and
+one of 3 beyond 50,000 rows with 1,000 of each class. There are fewer folds if some would have
+under two of either class.
+
+The log loss and the Brier score are means over the held-out patients, with the standard error
+of a mean, and differences are paired. Calibration is that of \samp{validate}, on all held-out
+predictions of a repeat. The AUC is the mean over the K folds, with DeLong's covariance summed
+and divided by K²: pooling the folds would rank their intercepts, which run against the held-out
+outcomes. A published model needs no folds, and has the figures of \samp{validate}.
+
+At a horizon, the log loss and the AUC weight patients by the inverse of their chance of being
+seen, which is taken as known. With delayed entry these weights serve all the measures, and
+calibration is on the scale of log odds.
+
+An estimate is the mean over the repeats. They reuse the same patients, so its variance is V +
+B(K + 1)/2, where V is the mean variance of one repeat and B the variance between repeats. The
+second term is ours, and approximate: V takes each fold's model as given, although every patient
+also trains the models that score the others.}
 \references{Martin GP, Mamas MA, Peek N, Buchan I, Sperrin M (2017). Clinical prediction in defined
 populations: a simulation study investigating when and how to aggregate existing models.}
 \seealso{\link{pybridge-package}, for formulas, fits, results and conditions.}

@@ -30,6 +30,22 @@ logistic regressions. Each variable is predicted from all the others. The R back
 \item{m}{The number of imputations.}
 \item{datasets}{The completed tables, each with the rows, columns and index of the data.}
 \item{long()}{Stack the tables in mice's long format, which \samp{mice::as.mids} and every verb here read.}}
+\note{\itemize{
+\item A number is drawn by predictive mean matching. The slopes come from the posterior of a linear
+  regression, and the donor is one of the five nearest on each side in a bootstrap sample of the
+  observed rows.
+\item A yes/no variable is drawn from a logistic regression, with coefficients from the normal
+  approximation to their posterior. A category has one for each level against all rarer ones.
+  With under 20 rows of a class for each coefficient, the class's expected count is drawn apart
+  from the slopes, whose noise would make a rare level commoner.
+\item Each standardised slope has a normal prior with variance 2 (times the residual variance, for a
+  number), which keeps the draws finite under collinearity and perfect prediction.
+\item Centres' intercepts are shrunk towards their mean. A centre that lacks the variable takes that
+  of a random other centre in each imputation.
+\item Variables are visited from the least to the most incomplete, and the first round uses only
+  those already filled. One incomplete variable needs one round.
+}
+}
 \references{van Buuren S, Groothuis-Oudshoorn K (2011). mice: Multivariate imputation by chained equations
 in R. Journal of Statistical Software 45(3).}
 \seealso{\link{pybridge-package}, for formulas, fits, results and conditions.}

@@ -54,5 +54,23 @@ A group runs from its \samp{x_min} to the next group's, and the outer groups are
 
 \samp{min_size} and \samp{max_groups} play no part in the test.}
 \item{plot(points = TRUE, labels = NULL)}{Draw the steps and their intervals over the rows.}}
+\note{A level j of x has the total Sⱼ (Σwy, or the events) and the weight Wⱼ (Σw, the trials or the
+exposure). The fit minimises ΣWⱼ(Sⱼ/Wⱼ − μⱼ)² over monotone μ. For fewer groups, dynamic
+programming finds the partition with strictly monotone means and the least deviance. "cv" takes
+the fewest groups, from 1 to 10, whose held-out squared error is within a standard error of the
+least; a table of counts with under 50 rows has its events dealt out among the folds.
+
+Intervals are Student's, Clopper and Pearson's or Garwood's, at the level 1 − α/M. For K groups
+on m levels, M is K; times 2(1 + ln m) if steps were merged; times 2 if the data chose the
+direction; and at most m(m + 1)/2. The variance is the greater of the pooled one and the group's
+own, and each cut that the data placed costs half a degree of freedom (Meyer and Woodroofe
+2000). If Pearson's statistic is 3.5 standard errors too high, counts are divided by the
+dispersion.
+
+For lack of fit, the rows are cut into K = 1.2∛n bins of similar weight, within 3 to 20, where n
+counts rows or the rarer events. The deviance D of the bins about their monotone fit, in the
+better direction and scaled by the dispersion within bins, has p = ΣP(l)·Pr(χ²ₖ₋ₗ ≥ D), with
+P(l) as in \samp{IsotonicFit.test}, and F for χ² if the dispersion is estimated. It is named if p <
+0.025, and the other direction if its trend in the bins has a two-sided p < 0.05.}
 \references{Robertson T, Wright FT, Dykstra RL (1988). Order Restricted Statistical Inference. Wiley.}
 \seealso{\link{pybridge-package}, for formulas, fits, results and conditions.}

@@ -24,7 +24,7 @@ loss is within one standard error of the lowest.}
 \item{seed}{(integer or NULL, default 0) The seed of all random choices. NULL draws one, which the result records.}
 \item{covariates}{(character, vector of character, table or vector, optional) Terms that enter a linear or logistic model beside the trees: names in \samp{X}, or values.}
 \item{operators}{("both", "and", "or", default "both") The operators that trees may use. Leaves can always be negated.}
-\item{min_mass}{(integer, default 0) A tree must be true in at least this many rows, and false in as many.}
+\item{min_mass}{(integer, default 0) A tree must be true in at least this many rows, and false in as many. 0 keeps rare rules.}
 \item{temperature}{((number, number), optional) The first and last annealing temperatures, in score units. By default a short run sets them.}
 \item{event}{(character, number or logical, optional) The value of a binary \samp{y} that marks the event, unless it is 0/1, TRUE/FALSE or yes/no.}
 \item{n_jobs}{(integer, default -1) The number of threads, or -1 for all cores. It does not change the result.}
@@ -39,6 +39,13 @@ loss is within one standard error of the lowest.}
 \item{table}{(data frame) For each size: the training score, the held-out loss, the standard error of its difference from the lowest, and whether it was chosen.}
 \item{n_folds}{(integer) The number of folds.}
 \item{plot()}{Draw the held-out loss against the size.}}
+\note{The held-out loss is the weighted mean of misclassification, squared error or deviance; for it,
+the log odds of a separated model are kept within ±ln(2n). Its standard error is that of the
+differences from the best size, over folds.
+
+A table with several rows for a patient is refused, unless \samp{folds} keeps them together. An
+automatic search does at most a tenth of the work that it may do in \code{\link{pb_logic_regression}}; so do
+those of \code{\link{pb_logic_test}} and \code{\link{pb_logic_importance}}.}
 \references{Ruczinski I, Kooperberg C, LeBlanc M (2003). Logic regression. Journal of Computational and
 Graphical Statistics 12:475-511.}
 \seealso{\link{pybridge-package}, for formulas, fits, results and conditions.}

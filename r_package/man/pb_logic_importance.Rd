@@ -24,7 +24,7 @@ prime implicants. Each of those interactions is judged on the rows that the samp
 \item{seed}{(integer or NULL, default 0) The seed of all random choices. NULL draws one, which the result records.}
 \item{covariates}{(character, vector of character, table or vector, optional) Terms that enter a linear or logistic model beside the trees: names in \samp{X}, or values.}
 \item{operators}{("both", "and", "or", default "both") The operators that trees may use. Leaves can always be negated.}
-\item{min_mass}{(integer, default 0) A tree must be true in at least this many rows, and false in as many.}
+\item{min_mass}{(integer, default 0) A tree must be true in at least this many rows, and false in as many. 0 keeps rare rules.}
 \item{temperature}{((number, number), optional) The first and last annealing temperatures, in score units. By default a short run sets them.}
 \item{event}{(character, number or logical, optional) The value of a binary \samp{y} that marks the event, unless it is 0/1, TRUE/FALSE or yes/no.}
 \item{n_jobs}{(integer, default -1) The number of threads, or -1 for all cores. It does not change the result.}
@@ -41,6 +41,22 @@ prime implicants. Each of those interactions is judged on the rows that the samp
 \item{outcome}{(character) The name of the outcome.}
 \item{refit_gap}{(number) How far R's importances lie from Python's for the same models; 0 on the Python backend.}
 \item{plot()}{Draw the importance of the ten most important interactions.}}
+\note{Samples are drawn within each class. Prime implicants are the shortest conjunctions that make a
+tree true. A tree with a negative coefficient is negated first, so interactions raise the
+outcome. The importance of one is a mean over all models:
+
+\itemize{
+\item classification: the correct classifications lost by removing it from a tree that has it, or
+  gained by adding it to one that lacks it;
+\item logistic: those lost by removing it and refitting, with an event predicted at a risk above one
+  half;
+\item linear: the rise in log₂ of the squared error on removing it and refitting.
+
+}
+
+If one class is rare, give it more weight. Rows that one sample leaves out help to choose the
+trees of the others, so in classification a rule that holds, even by chance, for k more events
+than non-events scores about 0.37k.}
 \references{Schwender H, Ickstadt K (2008). Identification of SNP interactions using logic regression.
 Biostatistics 9:187-198.}
 \seealso{\link{pybridge-package}, for formulas, fits, results and conditions.}

@@ -23,7 +23,7 @@ This is the null model test. Each outcome keeps its weight and its covariates.}
 \item{seed}{(integer or NULL, default 0) The seed of all random choices. NULL draws one, which the result records.}
 \item{covariates}{(character, vector of character, table or vector, optional) Terms that enter a linear or logistic model beside the trees: names in \samp{X}, or values.}
 \item{operators}{("both", "and", "or", default "both") The operators that trees may use. Leaves can always be negated.}
-\item{min_mass}{(integer, default 0) A tree must be true in at least this many rows, and false in as many.}
+\item{min_mass}{(integer, default 0) A tree must be true in at least this many rows, and false in as many. 0 keeps rare rules.}
 \item{temperature}{((number, number), optional) The first and last annealing temperatures, in score units. By default a short run sets them.}
 \item{event}{(character, number or logical, optional) The value of a binary \samp{y} that marks the event, unless it is 0/1, TRUE/FALSE or yes/no.}
 \item{n_jobs}{(integer, default -1) The number of threads, or -1 for all cores. It does not change the result.}

@@ -16,6 +16,23 @@
 \item{level}{(number) The level of the intervals.}
 \item{pooled()}{Give the mean over studies, and what a new one may expect.}
 \item{plot()}{Draw the forest plot.}}
+\note{\samp{se}, \samp{lower} and \samp{upper} are on the estimate's own scale. A table with both measures names them
+\samp{auc_se}, \samp{oe_ratio_lower} and so on. A study's variance comes from the first of these that it
+reports; the first three are as in metamisc.
+
+\enumerate{
+\item The standard error: (se/(c(1 − c)))² for logit c, and (se/ratio)² for log O:E.
+\item Both limits: (their distance on that scale/3.92)².
+\item The counts, O events in n: Newcombe's (1 + (n/2 − 1)((1 − c)/(2 − c) + c/(1 + c)))/(c(1 −
+   c)O(n − O)) for logit c, and 1/O − 1/n, or 1/O without n, for log O:E.
+\item One limit, if the other is missing or at the end of the scale: (its distance from the
+   estimate/1.96)².
+
+}
+
+τ² is the highest peak of the restricted likelihood. The interval is Hartung and Knapp's, on k −
+1 degrees of freedom; one study keeps its own. The prediction interval is the mean ± t√(τ² +
+SE²), on k − 2 as in metamisc, where metafor's \samp{predict} uses k − 1.}
 \references{Debray TPA, Damen JAAG, Riley RD, et al. (2019). A framework for meta-analysis of prediction
 model studies with binary and time-to-event outcomes. Statistical Methods in Medical Research
 28:2768–2786.}

@@ -36,4 +36,35 @@ unreported, or as NULL if wholly unreported.}
 \item{event, nonevent}{(character, number or logical, optional) The outcome's value whose risk the model gives, and its other value. They are kept as text.}
 \item{imputer}{(named list or vector, optional) The \samp{terms} with their \samp{mean} and \samp{covariance}, as \code{\link{pb_add_imputer}} estimates them.}
 \item{...}{Further arguments of the Python function. Those that follow must be named in full.}}
+\note{Terms are parsed, never executed. These are the kinds:
+
+\itemize{
+\item Column: \samp{age}, \samp{heart rate}. Inside an expression, odd names go in backticks.
+\item Level: \samp{sexmale}, \samp{sex[male]}, \samp{sex=male}, \samp{sex_male}, \samp{factor(stage)2}, \samp{C(stage)[T.2]},
+  \samp{dmTRUE}. A numeric column is a category by R's name (\samp{stage2}) only if it has every named
+  level.
+\item One value against all others: \samp{smoke == "current"}, \samp{stage \%in\% c(3, 4)}.
+\item Transform: \samp{log(chol)}, \samp{ln}, \samp{log2}, \samp{log10}, \samp{log1p}, \samp{sqrt}, \samp{exp}, \samp{abs}, \samp{floor},
+  \samp{ceiling}.
+\item Power: \samp{I(age^2)}, \samp{age²}, \samp{chol^-0.5}, \samp{poly(age, 2, raw = TRUE)2}.
+\item Centre and scale: \samp{(age − 60)/10}, \samp{scale(age, center = 60, scale = 10)}.
+\item Threshold or band: \samp{age >= 65}, \samp{I(age > 65)TRUE}, \samp{50 ≤ age < 60},
+  \samp{cut(age, c(0, 50, 70, Inf))(50,70]}.
+\item Cap or hinge: \samp{pmin(sbp, 200)}, \samp{pmax(age - 50, 0)}, \samp{(age − 50)₊³}, \samp{ifelse(dm, age, 0)}.
+\item Interaction: \samp{age:sexmale}, \samp{age * sex=male}, \samp{age × dm}.
+\item As journals print it: \samp{age (per 10 years)}, \samp{Age, years}, \samp{age 30-39}.
+\item Spline: \samp{rcs(age, c(45, 60, 75))age'}, \samp{ns(age, knots = 60, Boundary.knots = c(30, 90))1}. As
+  rms scales it, with knots t₁ … tₖ, the column with j primes is [(x − tⱼ)₊³ − (x − tₖ₋₁)₊³(tₖ −
+  tⱼ)/(tₖ − tₖ₋₁) + (x − tₖ)₊³(tₖ₋₁ − tⱼ)/(tₖ − tₖ₋₁)]/(tₖ − t₁)². A column of \samp{ns} is a sum of
+  these.
+
+}
+
+A term is read as the first of these that fits the data: a column of that name (even \samp{log(chol)}
+or \samp{a:b}); a column and one of its levels; an interaction; an expression. A name that fits two
+columns is an error. A term has at most 2,000 characters, 32 levels of nesting, 32 factors,
+5,000 operations and 30 knots, and a category at most 1,000 levels.
+
+The score is η = intercept + Σβx, and a logistic model's risk is 1/(1 + exp(−η)). Where the
+coefficients allow equal scores, η is rounded by at most 1e-12, so that 0.1 + 0.2 ties with 0.3.}
 \seealso{\link{pybridge-package}, for formulas, fits, results and conditions.}

@@ -16,4 +16,5 @@
 \item{outcome, event}{(optional) As for \samp{Model}.}
 \item{...}{Further arguments of the Python function. Those that follow must be named in full.}}
 \value{Model: Its coefficients are the logs of the odds ratios.}
+\note{The coefficient is ln OR, and its standard error (ln upper − ln lower)/2z.}
 \seealso{\link{pybridge-package}, for formulas, fits, results and conditions.}

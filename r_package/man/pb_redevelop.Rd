@@ -36,12 +36,33 @@
 \item{backend}{Where to compute: "python" or "r".}
 \item{...}{Further arguments of the Python function. Those that follow must be named in full.}}
 \value{Redevelopment: The new \samp{model}, and the \samp{path} by which it was chosen.
+\item{model}{(model or fit) The fitted model.}
+\item{imputed}{(Imputed or NULL) How much was imputed, if anything was.}
+\item{complete}{(Redevelopment or NULL) With imputations, the same analysis of the complete rows, if they allow one.}
 \item{candidates}{(vector of character) The terms that the model could have used.}
 \item{penalty}{The λ of a penalised model.}
 \item{lambda_min}{The λ with the least cross-validated deviance.}
 \item{lambda_1se}{The largest λ whose deviance is within a standard error of the least.}
 \item{path}{The steps of elimination, the numbers of components or the penalties that were tried.}
 \item{plot()}{The criterion along the \samp{path}; if there is none, the coefficients.}}
+\note{Penalised fits, as in glmnet, minimise D/(2n) + λΣ[α|b| + (1 − α)b²/2], where D is the deviance
+and b the coefficient of a term z scaled by its population SD. The 100 penalties fall
+geometrically from max |zᵀ(y − ȳ)|/(n·max(α, 0.001)) to 10⁻⁴ of that (10⁻² with more terms than
+rows), and end once the share of deviance explained grows by under 10⁻⁵ or passes 0.999. Each
+fold has its own sequence, interpolated linearly to that of all rows. While the least held-out
+deviance is the last, and fell by 10⁻⁶ over the last five, the sequence goes on by eight values,
+down to a tenth, at most four times. A survival model's held-out deviance is that of all rows
+less that of the training rows, with Breslow's ties.
+
+Backward elimination removes the term that lowers D + 2k most, until none does. The levels of a
+category, and the columns of a spline, leave together, and a term stays while an interaction
+with it does. Only candidates that can win are refitted: if the Newton step that sets a term to
+0 has the Wald statistic W and changes no log odds by more than m, removing the term raises D by
+at least 2W(m − 1 + exp(−m))/m².
+
+Separation is proved from a Newton step that changes each row's log odds of its own class by Δ.
+If every Δ < 1 the estimate exists, and if no Δ is negative the data are separated. Classes that
+overlap by less than 10⁻¹⁰ of a term's range count as separated.}
 \references{Martin GP, Mamas MA, Peek N, Buchan I, Sperrin M (2017). Clinical prediction in defined
 populations: a simulation study investigating when and how to aggregate existing models.}
 \seealso{\link{pybridge-package}, for formulas, fits, results and conditions.}

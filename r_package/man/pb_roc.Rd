@@ -42,6 +42,32 @@ Rows with a missing value are left out and counted.}
 \item{partial_auc(partial, focus = "specificity", standardized = FALSE)}{The area over a range of specificity or sensitivity.}
 \item{coords(x = "all", input = "threshold", best_method = "youden", best_weights = c(1, 0.5), ci = FALSE, level = NULL, n_boot = 2000, seed = 0)}{Points of the curve. A score at or above the threshold is positive.}
 \item{plot()}{Draw the curve, its binormal form, and the chosen points with their intervals.}}
+\note{The definitions are pROC's. With m events and n non-events, an event's placement V is the share
+of non-events with a lower score, and a non-event's placement W the share of events with a
+higher one; ties count ½.
+
+\itemize{
+\item The AUC is θ = mean(V) = mean(W), and DeLong's covariance is cov(V)/m + cov(W)/n. With
+  sampling weights (ours), the events give m/(m − 1) · Σ(w/Σw)²(V − θ)(V − θ)ᵀ, and the
+  non-events likewise.
+\item The partial AUC over a to b is the trapezoidal area A, interpolated at a and b. McClish's
+  scale is (1 + (A − c)/(b − a − c))/2, where c = (b − a)(1 − (a + b)/2) is chance.
+\item The best point has the largest Se + r·Sp, or the least (1 − Se)² + r(1 − Sp)², where r = (1 −
+  prevalence)/(cost · prevalence). Each resample chooses it anew.
+\item The binormal curve is Φ⁻¹(Sp) = a + bΦ⁻¹(Se), by least squares on the points off the edges,
+  and has the area Φ(a/√(1 + b²)). Resamples that cannot be smoothed are left out.
+
+}
+
+The interval of the AUC is θ ± z·SE if k = min(m, n) ≥ 30 and k·min(θ, 1 − θ) ≥ 7. Otherwise
+each limit is the wider of two, by a rule of ours:
+
+\itemize{
+\item Newcombe's (2006) score interval: every A with (θ − A)² ≤ z²v(A), where N = (m + n)/2 and v(A)
+  = A(1 − A)[1 + (N − 1)((1 − A)/(2 − A) + A/(1 + A))]/(mn).
+\item logit θ ± t·SE/(θ(1 − θ)), where t = z(1 + (z² + 1)/(4(k − 1))) stands for Student's quantile.
+}
+}
 \references{DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing the areas under two or more correlated
 receiver operating characteristic curves: a nonparametric approach. Biometrics 44:837–845.}
 \seealso{\link{pybridge-package}, for formulas, fits, results and conditions.}

@@ -22,6 +22,13 @@ Give two of \samp{auc}, \samp{n_events} and \samp{power} to get the third, or al
 \item{n_events, n_nonevents}{(number) The size of each class, not rounded.}
 \item{alpha, power}{(number) The significance level and the power.}
 \item{alternative}{("two-sided", "one-sided") The kind of test.}}
+\note{With m events and n non-events, δ√m = z(α)√V₀ + z(β)√V₁ is solved for what is not given. For one
+curve δ = θ − ½, V₀ = V(½) and V₁ = V(θ), where V(θ) = 0.0099·exp(−A²/2)(5A² + 8 + (A² + 8)m/n)
+and A = 1.414Φ⁻¹(θ).
+
+For two curves δ = θ₁ − θ₂, V₀ = 2(Σ₁₁ − Σ₁₂) and V₁ = Σ₁₁ + Σ₂₂ − 2Σ₁₂, where Σ is the pilot's
+DeLong covariance times its events. So the first curve is the reference, as in pROC. The pilot
+must be unweighted, and of whole areas; its estimates are taken as the truth.}
 \references{Obuchowski NA, Lieber ML, Wians FH (2004). ROC curves in Clinical Chemistry: uses, misuses, and
 possible solutions. Clinical Chemistry 50:1118–1125.
 

@@ -40,6 +40,9 @@ its own.}
 \item{ci()}{The confidence interval of \samp{difference}.}
 \item{covariance}{The covariance of the areas.}
 \item{plot()}{Draw the curves together.}}
+\note{For two areas, (θ₁ − θ₂)/SE is taken as normal or, in DeLong's unpaired test, as t on Welch's
+degrees of freedom. The joint test is (Lθ)ᵀ(LΣLᵀ)⁻(Lθ), where L takes successive differences, as
+χ² on the rank of LΣLᵀ. The bootstrap takes Σ from the resamples.}
 \references{DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing the areas under two or more correlated
 receiver operating characteristic curves: a nonparametric approach. Biometrics 44:837–845.}
 \seealso{\link{pybridge-package}, for formulas, fits, results and conditions.}

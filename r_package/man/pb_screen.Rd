@@ -22,7 +22,7 @@ any covariates that are strongly correlated with it.}
 \item{max_groups}{(integer, "cv" or NULL, default 4) The maximum number of groups for each, "cv" to cross-validate it, or NULL for no limit.}
 \item{min_size}{(integer, optional) The minimum number of rows in a group. By default a twentieth of the rows, and at least 5.}
 \item{folds}{(integer, character or vector, default 5) The number of folds, or a label for each row, or the name of a column of labels.}
-\item{engine}{("sklearn", "h2o", default "sklearn") What fits the learners. "h2o" runs H2O AutoML, and needs the h2o package and Java.}
+\item{engine}{("sklearn", "h2o", default "sklearn") What fits the learners: scikit-learn and LightGBM, or H2O AutoML, which needs the h2o package and Java.}
 \item{max_models}{(integer, default 10) The number of models that H2O AutoML fits.}
 \item{seed}{(integer or NULL, default 0) The seed of the folds, learners and permutations. NULL draws one, which the result records.}
 \item{n_jobs}{(integer, default 1) The number of threads, or -1 for all cores.}
@@ -49,5 +49,24 @@ any covariates that are strongly correlated with it.}
 only repeats a stronger member ranks after all the important ones that do not.}
 \item{important}{The covariates that carry information on the outcome, in order of rank.}
 \item{plot(points = TRUE, labels = NULL)}{Draw the importance, and the groups of each top covariate.}}
+\note{\itemize{
+\item The elastic net is half lasso and half ridge, on glmnet's scale. Of 15 penalties down to 1\% of
+  the largest, it takes the one with the least corrected AIC.
+\item Every tree is grown on 51\% of the rows (at most about 2,000), with leaves of 5 rows or more,
+  or 10 for events and counts. Each ensemble draws on at most 100,000 rows.
+\item The forest has 50 regression trees of depth 6 at most, with half of the columns per split.
+\item Boosting takes steps of 0.1 with trees of 4 leaves. The number of trees, up to 300, is the
+  best for a fifth of the training patients when the others are fitted; then all are fitted.
+\item LightGBM cuts a covariate at up to 30 places in the forest, and 254 in boosting.
+\item The stack has weights ≥ 0 that add up to 1, over the learners and the plain mean, by least
+  squares on the other folds' held-out predictions (Breiman 1996).
+
+}
+
+With dᵢ the rise in row i's deviance under a shuffle and D₀ the plain mean's held-out deviance,
+the importance is Σdᵢ/D₀; \samp{own} is conditional, after Strobl et al. (2008). Its standard error
+treats patients as independent. With z their ratio and C clusters, p = 2C·Φ(−z). The AUC counts
+pairs within folds. The groups' intervals share their 5\% error among all the covariates
+screened.}
 \references{Breiman L (2001). Random forests. Machine Learning 45:5-32.}
 \seealso{\link{pybridge-package}, for formulas, fits, results and conditions.}

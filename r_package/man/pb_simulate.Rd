@@ -47,6 +47,24 @@ docs/simulation.md says which defaults are the paper's.}
 \item{folds}{(integer, optional) Aggregation: the folds of cross-validation (10).}
 \item{...}{Further arguments of the Python function. Those that follow must be named in full.}}
 \value{SynthesisSimulation or AggregationSimulation: Every replicate, and the means by cell and method.}
+\note{In the aggregation study, a continuous cluster has x₁ ~ N(0, 1) and xₖ = ρxₖ₋₁ + √(1 − ρ²)ε. In
+a binary one, x₁ has the cluster's prevalence, and xₖ copies xₖ₋₁ with probability ρ and is
+otherwise drawn afresh. Both have the correlation ρᵈ at distance d. A population's true risk q
+has logit q = α₀ + Σαx₁ over the clusters, where each α is normal about the cluster's mean
+effect, with SD σ. α₀ gives a mean risk of \samp{event_rate} in 5,000 further patients, and then gets
+its random shift. An existing model takes at least one predictor. AIC and ridge start from the
+predictors that any existing model has, and "pooled" is told the models' standard errors and
+sizes.
+
+\samp{mse_risk} is the mean squared error of the risks in the validation set, and \samp{mse_coef} that of
+all predictors' coefficients, with 0 for any that a model lacks. The other measures are those of
+\samp{validate}, and all are kept to eight decimals, as the last bits of compiled sums vary between
+processes. A Monte Carlo standard error over R replicates is SD/√R.
+
+A checkpoint holds \samp{settings.json} (format \samp{pybridge-simulation}, version 1) and files
+\samp{part-N.npz}. A part has \samp{values}, as in \samp{Simulation}, and \samp{about}: JSON with the settings, the
+replicates' numbers from 0 and the packages' versions. Nothing is pickled. A part that fails its
+checksum is run again, with a warning.}
 \references{Yoneoka, Omae, Henmi and Eguchi (2023). Area under the curve-optimized synthesis of prediction
 models from a meta-analytical perspective. Research Synthesis Methods.
 

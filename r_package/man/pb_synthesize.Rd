@@ -39,6 +39,48 @@ binormal one. NULL without a prevalence.}
 \item{leave_one_out()}{The synthesis without each model in turn.}
 \item{shift()}{Each study's covariate means and SDs beside the local ones.}
 \item{plot(kind = "coefficients", variable = NULL)}{Draw one figure of the synthesis.}}
+\note{B (p × K) holds the published slopes, 0 where a study lacks a term. S is the covariance of the
+local terms, π a share of events and q = π(1 − π). Calibrated log odds with total variance v
+have variance D² within a class, where v = D² + qD⁴; write c = 1 + qD².
+
+"auc" has the weights w = (BᵀSB)⁻¹Bᵀδ and the slopes Bw. δ is each term's difference of class
+means, pooled with weights 1/(sd₁²/n₁ + sd₀²/n₀), with τ² added, or equally. So it needs class
+means, and also SDs and counts unless \samp{delta="mean"}.
+
+"pooled" is ours. It works on standardised terms, and on the slopes γ = β/c of a linear
+probability model, for which omitting terms follows an exact rule. q is the studies' mean, or
+1/6 without counts. Log hazard ratios, for \samp{aggregate}, have q = 0 and m the number of events,
+as risk sets have boundless non-events.
+
+\enumerate{
+\item R is the local correlation matrix, shrunk towards the identity by Σ(1 − r²)²/(nΣr²). No
+   eigenvalue grows by more than (1 − √(p/n))⁻², so collinear terms stay collinear.
+\item A study on the terms J estimates R_JJ⁻¹R_J·γ, with covariance (1/(mc) + τ²)R_JJ⁻¹. τ² is the
+   moment estimate from the studies' disagreement Q, on f degrees of freedom. m = n₁n₀/n.
+   Without counts it comes from the standard errors, else from the smallest other study, else
+   from the local cohort, and is at least 10 per term. A standard error also adjusts its own
+   term's precision, as far as the term is not collinear with others.
+\item An odds ratio that is a multiple of 0.001 is taken as rounded, and its slope gains the
+   variance (step/OR)²/12. The step is 0.01, or 0.001 if the study needs three decimals.
+\item Generalised least squares gives the estimate g, with information H.
+\item g is shrunk towards 0 under 52 normal priors, averaged by their marginal likelihood. The 4
+   shapes are ΛLᵃΛ for γ (a = 0, 2, 6) and ΛR²Λ for Rγ. L is R with 0 for pairs of terms whose
+   product is always 0, such as levels. Λ² is diagonal: each term's expected square, for γ with
+   mean (H + I)⁻¹Hg and variances 1/Hⱼⱼ, plus a tenth of the mean of these. The 13 sizes give
+   the score the SD s = 2⁻⁴, 2^−3.5 … 2², with weights in proportion to s.
+\item β = cγ, for c = 1/max(1 − qγᵀSγ, 0.05). One model, or several equal ones, stays as it is.
+
+}
+
+For risks, a score with variance v and a gap d between the classes is multiplied by d/(v − qd²).
+For "auc", d = v = δᵀBw; for "mean", d comes from the implied class means Sb/c; "pooled" and
+"best" are log odds already. The intercept makes the mean risk π. The expected AUC weights pairs
+of patients by pᵢ(1 − pⱼ), or under "auc" is Φ(D/√2). A single model's is the binormal AUC that
+follows from its correlation with the combined score.
+
+Projection replaces a model's slopes by Sₖ⁻¹δ/(1 − qδᵀSₖ⁻¹δ) on its remaining terms, where Sₖ
+has the study's SDs and the local correlations. Without class means and SDs, "pooled" takes
+those slopes as they are, and the other methods leave the model out.}
 \references{Yoneoka, Omae, Henmi and Eguchi (2023). Area under the curve-optimized synthesis of prediction
 models from a meta-analytical perspective. Research Synthesis Methods.}
 \seealso{\link{pybridge-package}, for formulas, fits, results and conditions.}

@@ -25,6 +25,21 @@
 \item{match(cohorts, labels = NULL, always = NULL, backend = "python")}{Rank the variables of several cohorts for each target.}
 \item{evaluate(cohorts, truth, labels = NULL, backend = "python")}{Measure the matcher's accuracy in cohorts whose true matches are known.}
 \item{save(path)}{Write the matcher as JSON, for \code{\link{pb_read_matcher}}. It holds no patient's values.}}
+\note{"bagged" scores (p + v)/2, where p is the score of \code{\link{pb_default_matcher}} and v the share of about 60
+trees that are true. For each fold of cohorts, the examples and a share of the trees come from
+the other folds, and give its cross-validated scores; the matcher keeps them all. A tree has at
+most 8 leaves, and serves all targets. It is grown on a bootstrap sample of whole cohorts, each
+with and without its labels, from 70\% of the rules and of five thresholds on p. It minimises
+c·(missed matches) + (false matches) + 0.9·leaves, with c log-uniform from 0.7 to 3.
+
+"paper" has one tree per target, of at most 8 leaves, which minimises 0.9995·(missed) +
+0.0005·(false) in 25,000 steps of annealing from temperature 0.1 to 0.0001. A blank cut-off
+maximises sensitivity + specificity (of several, the most sensitive), anew in each fold. The
+paper has no ranking: here variables that the tree accepts come first, then those for which most
+rules hold.
+
+Sensitivity, specificity, PPV and NPV count pairs of a variable and a target. Top-1 is the share
+of the targets present in a cohort whose first candidate is a match.}
 \references{Lorenz MW, Abdi NA, Scheckenbach F, et al. (2017). Automatic identification of variables in
 epidemiological datasets using logic regression. BMC Medical Informatics and Decision Making
 17, 40.}

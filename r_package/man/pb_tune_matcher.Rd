@@ -23,6 +23,9 @@ As in the paper, each of the 32 runs is scored on the cohorts to which it was fi
 The response surface is a least-squares fit to the rate's empirical logit. It is quadratic
 in the log of the weight, and has all two-way interactions.}
 \item{plot(method = "classification", factor = "min_mass")}{Draw the sweet spot, where sensitivity and specificity both reach the paper's limits.}}
+\note{The runs cross classification or logistic, a weight of 0.0005, 0.005, 0.05 or 0.5 for
+non-matches, tree size 5 or 10, and minimum mass 4 or 8. The sweet spot has sensitivity ≥ 0.99
+and specificity ≥ 0.75. The paper does not print its surface, so \samp{TuningStudy.surface} is ours.}
 \references{Lorenz MW, Abdi NA, Scheckenbach F, et al. (2017). Automatic identification of variables in
 epidemiological datasets using logic regression. BMC Medical Informatics and Decision Making
 17, 40.}

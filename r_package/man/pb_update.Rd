@@ -29,6 +29,9 @@
 \item{backend}{Where to compute: "python" or "r".}
 \item{...}{Further arguments of the Python function. Those that follow must be named in full.}}
 \value{Update: The updated \samp{model}, and the \samp{parameters} that were fitted.
+\item{model}{(model or fit) The fitted model.}
+\item{imputed}{(Imputed or NULL) How much was imputed, if anything was.}
+\item{complete}{(Update or NULL) With imputations, the same analysis of the complete rows, if they allow one.}
 \item{published}{(model or fit) The model as it was before.}
 \item{parameters}{What was estimated: the intercept's shift, that and the slope, or every coefficient.
 A survival model has no intercept: its new baseline hazard is in \samp{model}.}

@@ -49,20 +49,29 @@ their only one.}
 \item{horizon}{(number or NULL) For the time to an event, the time at which the models were judged.}
 \item{imputed}{(Imputed or NULL) How many values of each variable were imputed, and how often.}
 \item{complete}{(Validation or NULL) If values were imputed, the validation on the complete rows alone, without groups.}
-\item{val_prob()}{The statistics of \samp{rms::val.prob}, Spiegelhalter's z among them, if they were asked for.}
-\item{side_by_side()}{The counts and the main estimates, with a row per model and group.}
-\item{pooled(differences = FALSE)}{The centres of \samp{cluster}, pooled by REML with Hartung–Knapp intervals.
-
-The AUC is pooled on the logit scale and O:E on the log scale. Each centre's imputations
-are pooled first. The notes name any centre that a measure leaves out.}
-\item{differences(between = NULL)}{Differences between models in the same patients, or between the groups of \samp{by}.
-
-Each model is compared with every earlier one on the AUC, the Brier score and net benefit.
-Each group is compared with its variable's largest on the main measures.}
-\item{calibration_curve()}{The curve and its pointwise band, from the 1st to the 99th percentile of the risks.}
-\item{net_benefit()}{The net benefit of treating those whose risk is at or above each threshold.}
 \item{table_one(by = "outcome")}{Table 1: the predictors before imputation, under the rule for small cells.}
 \item{plot(kind = "calibration", measure = NULL, model = NULL)}{Draw a curve for each model or, if there is one, for a few subgroups; or a forest plot.}}
+\note{Imputations are pooled by Rubin's rules, with his degrees of freedom, as in \samp{mice::pool.scalar}.
+A measure that any imputation lacks is NaN.
+
+\itemize{
+\item The AUC is pooled on the logit scale, O:E on the log scale, and the scaled Brier score and R²
+  on the log of 1 less the value. With few events the AUC's interval is widened to the score
+  interval. Other intervals are Wald's, even with \samp{interval="profile"}.
+\item The spline is pooled on the log odds, at the risks that every imputation spans. Other curves
+  and Emax are averaged, and \samp{val_prob} takes medians.
+\item For ICI, E50 and E90, each side of the mean interval grows as a Wald interval would, and the
+  lower limit is 0 if it is so in any imputation.
+\item The ROC curve, the histogram and the groups by risk show the first imputation.
+
+}
+
+With \samp{patient} or \samp{weights}, every variance is a sandwich: the rows' weighted influences are
+summed by patient, and the squares are summed, times G/(G − 1) for G patients. For the fits that
+is \samp{sandwich::vcovCL(type = "HC0")}; for the AUC, G counts each class, which extends DeLong's
+variance. O:E takes the expected events as fixed, unless there are weights. Weights give the
+estimates of repeated rows, whatever their scale, and quantiles repeat each row by its weight
+over the smallest.}
 \references{Steyerberg EW et al. (2010). Assessing the performance of prediction models: a framework for
 traditional and novel measures. Epidemiology 21:128–138.}
 \seealso{\link{pybridge-package}, for formulas, fits, results and conditions.}

@@ -35,18 +35,6 @@
 \item{horizon}{(number or NULL) For the time to an event, the time at which the models were judged.}
 \item{imputed}{(Imputed or NULL) How many values of each variable were imputed, and how often.}
 \item{complete}{(Validation or NULL) If values were imputed, the validation on the complete rows alone, without groups.}
-\item{val_prob()}{The statistics of \samp{rms::val.prob}, Spiegelhalter's z among them, if they were asked for.}
-\item{side_by_side()}{The counts and the main estimates, with a row per model and group.}
-\item{pooled(differences = FALSE)}{The centres of \samp{cluster}, pooled by REML with Hartung–Knapp intervals.
-
-The AUC is pooled on the logit scale and O:E on the log scale. Each centre's imputations
-are pooled first. The notes name any centre that a measure leaves out.}
-\item{differences(between = NULL)}{Differences between models in the same patients, or between the groups of \samp{by}.
-
-Each model is compared with every earlier one on the AUC, the Brier score and net benefit.
-Each group is compared with its variable's largest on the main measures.}
-\item{calibration_curve()}{The curve and its pointwise band, from the 1st to the 99th percentile of the risks.}
-\item{net_benefit()}{The net benefit of treating those whose risk is at or above each threshold.}
 \item{table_one(by = "outcome")}{Table 1: the predictors before imputation, under the rule for small cells.}
 \item{plot(kind = "calibration", measure = NULL, model = NULL)}{Draw a curve for each model or, if there is one, for a few subgroups; or a forest plot.}}
 \references{Steyerberg EW et al. (2010). Assessing the performance of prediction models: a framework for
