@@ -106,7 +106,7 @@ class ProximalNewton:
                 node[2:], lengths[:] = self.nodes[k - 1, 2:], -1.0
             if slowest > SLOW or longest > 1 or number % 10 == 0:
                 # If even fresh shared information is slow, each fit needs its own.
-                self.shares &= not (k and (is_fresh or is_hard) and slowest < math.inf)
+                self.shares &= not ((is_fresh or is_hard) and slowest < math.inf)
                 self._inform(node, coefs)
                 lengths[lengths > 0], is_hard = -1.0, True
         return 0
