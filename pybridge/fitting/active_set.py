@@ -24,9 +24,11 @@ def minimise(
     space: Floats,
     lengths: Floats,
     deviances: Floats,
+    stride: float,
     tolerance: float,
 ) -> tuple[float, float]:
-    """Move each fit's coefficients, scores and deviance to its minimum, but by no more than 1.
+    """Move each fit's coefficients, scores and deviance to its minimum. A step is no longer than
+    1 plus `stride` times the coefficients, which separation and outliers can make very large.
 
     `node` has l1, l2, the coefficients, the scores and their signs, each by fit and term. `space`
     has six rows, as long as the members. The other arrays have an entry for each fit:
@@ -126,12 +128,14 @@ def minimise(
                 sign[active[count]] = 1.0 if score[active[count]] > 0 else -1.0
                 count += 1
             changes += 1
-        counts[f, 0], counts[f, 1], length = count, done, 1e-300
+        counts[f, 0], counts[f, 1], length, norm = count, done, 1e-300, 0.0
         for a in range(size):
-            step[a] = coef[a] - node[2, f, orders[f, 0, a]]
+            change = node[2, f, orders[f, 0, a]]
+            step[a] = coef[a] - change
+            norm += change * change
             length += step[a] * step[a]
-        length = length**0.5
-        share = 1.0 - 1.0 / length if length > 1 else 0.0
+        length, limit = length**0.5, 1.0 + stride * norm**0.5
+        share = 1.0 - limit / length if length > limit else 0.0
         for a in range(size):
             j = orders[f, 0, a]
             deviances[f] -= (node[3, f, j] + score[a]) * step[a]

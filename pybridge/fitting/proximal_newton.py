@@ -88,16 +88,17 @@ class ProximalNewton:
         coefs, scores = node[2], node[3]
         lengths.fill(-1.0)
         if self.has_kinks and k:
-            if minimise(node, *self.arrays, deviances, 0.0)[1] == math.inf:
+            if minimise(node, *self.arrays, deviances, 0.0, 0.0)[1] == math.inf:
                 self._inform(node, coefs)
-                minimise(node, *self.arrays, deviances, 0.0)
+                minimise(node, *self.arrays, deviances, 0.0, 0.0)
             lengths.fill(-1.0)
         if self.is_member is not None:
             coefs *= self.is_member
         is_hard = False
         for number in range(1, MAX_STEPS):
             self.trainings.evaluate(coefs, lengths, scores, deviances, is_hard)
-            longest, slowest = minimise(node, *self.arrays, deviances, tolerance)
+            stride = 0.04 * 0.96**number  # It falls, so that steps cannot overshoot for ever.
+            longest, slowest = minimise(node, *self.arrays, deviances, stride, tolerance)
             if longest == 0:
                 return number if math.isfinite(deviances.sum()) else 0
             if not math.isfinite(longest):

@@ -91,3 +91,13 @@ def test_a_path_goes_on_where_its_minimum_is_not_unique(seed):
     for path, rows in zip(PenalisedFits(x, Binomial(y), 1.0, used).paths(), used, strict=True):
         deviances = Binomial(y[rows]).deviance(path.coefs[:, 1:] @ x[rows].T + path.coefs[:, :1])
         assert len(deviances) == 100 or Binomial(y).ends_path(1 - deviances / deviances[0])[-1]
+
+
+@pytest.mark.parametrize("l1_ratio", [0.0, 1.0])
+def test_separated_folds_go_on_from_where_their_paths_ended(l1_ratio):
+    """They end far apart, so the information of one will not do for the others."""
+    used = np.arange(40) % 10 != np.arange(11)[:, None]
+    for seed in range(20):
+        x = np.random.default_rng(seed).standard_cauchy((40, 3))
+        fits = PenalisedFits(x, Binomial(1.0 * (x @ [1, -1, 0.5] > 0)), l1_ratio, used)
+        assert len(fits.go_on(fits.paths()[-1].lambdas[-1] / 10 ** (np.arange(1, 9) / 8))) == 11
