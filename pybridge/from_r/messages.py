@@ -15,7 +15,11 @@ _PHRASES = {
     " .model": " $model",
 }
 _FLAGS = re.compile(r" \(--[a-z](?:[^()]|\([^()]*\))*\)")
-_VALUE = re.compile(r"(?<=[a-z]=)(?:\{[^{}]*\}|\[(?:'[^']*'|[^]'])*\]|(?:True|False|None)\b)")
+# An option in a sentence or a call. A term such as pupil=None is quoted, or stands in a table.
+_VALUE = re.compile(
+    r"((?:\A|(?<=[\w,.:] )|(?<=\w\())[a-z_0-9]+=)"
+    r"(\{[^{}]*\}|\[(?:'[^']*'|[^]'])*\]|(?:True|False|None)\b)"
+)
 _IN_R = {"[": "c(", "{": "list(", "]": ")", "}": ")", ":": " ="}
 _IN_R |= {"True": "TRUE", "False": "FALSE", "None": "NULL"}
 
@@ -27,7 +31,7 @@ def in_r_words(text: str) -> str:
         return f"pb_{found[1].lower()}" if found[1] in dir(pb) else found[0]
 
     def value(found: re.Match[str]) -> str:
-        return re.sub(r"'[^']*'|\w+|.", lambda part: _IN_R.get(part[0], part[0]), found[0])
+        return found[1] + re.sub(r"'[^']*'|\w+|.", lambda x: _IN_R.get(x[0], x[0]), found[2])
 
     for in_python, in_r in _PHRASES.items():
         text = text.replace(in_python, in_r)
