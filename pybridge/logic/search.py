@@ -22,7 +22,7 @@ WORK = {"classification": 4.2e3, "linear": 18e3, "logistic": 12e3}
 def search(sample: Arrays, settings: Settings, n_jobs: int, effort: float = 1.0) -> tuple[Fit, int]:
     """The best model found, and the number of models scored on the way."""
     best, done, n_cells = fit_without_trees(sample, settings), 0, 1
-    if not settings.max_leaves:
+    if not settings.max_leaves or best.score < _rounding(sample, settings):
         return best, done
     if settings.family == "logistic":
         n_cells = len(covariate_patterns(sample)[0]) * 2 ** (settings.n_trees - 1)
@@ -58,7 +58,16 @@ def _better(known: Fit, trees: list[Tree], sample: Arrays, settings: Settings) -
     if tuple(trees) == known.trees:
         return known
     fit = fit_trees(sample, trees, settings)
-    return fit if fit.score < known.score * (1 - 1e-12) else known
+    tie = 1e-12 * known.score + _rounding(sample, settings)
+    is_shorter = sum(tree.n_leaves for tree in trees) < sum(tree.n_leaves for tree in known.trees)
+    return fit if fit.score < known.score + (tie if is_shorter else -tie) else known
+
+
+def _rounding(sample: Arrays, settings: Settings) -> float:
+    """A bound on the score of a perfect fit, which is seldom exactly 0."""
+    if settings.family == "linear":
+        return 1e-13 * float(np.sqrt(np.mean(sample.weights * sample.y**2)))
+    return 1e-12 * float(sample.weights.sum()) if settings.family == "logistic" else 0.0
 
 
 def _reading_cost(tree: Tree) -> tuple[int, bool]:

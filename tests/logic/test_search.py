@@ -159,6 +159,16 @@ def test_no_tree_when_none_is_worth_its_penalty():
     assert always.predict(x).min() == 1
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_no_tree_fits_rounding_error(seed):
+    rng = np.random.default_rng(seed)
+    x, z = rng.random((150, 8)) < 0.5, rng.normal(size=(150, 12))
+    for family, y in ("logistic", z[:, 0] > 0), ("linear", 2.3 * z[:, 0] + 1):
+        assert pb.logic_regression(x, y, family, covariates=z[:, 0]).expressions == []
+    saturated = pb.logic_regression(x[:13], np.arange(13) % 2, "logistic", covariates=z[:13])
+    assert saturated.expressions == []
+
+
 @pytest.mark.parametrize("number", [40, 306])
 def test_with_covariates_the_deviance_has_the_last_word(number):
     # The least squares approximation prefers another model in these two problems.
