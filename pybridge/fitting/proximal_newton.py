@@ -20,7 +20,7 @@ from pybridge.fitting.trainings import Trainings
 HELD = 1e200
 # The information covers only the members: the terms whose score has come this near to l1.
 NEAR, MIN_MEMBERS = 0.9, 40
-MAX_STEPS = 200
+MAX_STEPS, MAX_WHOLE_STEPS = 1000, 15
 # A step that is more than this share of the last one calls for fresh information.
 SLOW = 0.3
 # Fresh information is worth its price once this many steps have been spent. The lasso needs two
@@ -95,10 +95,19 @@ class ProximalNewton:
         if self.is_member is not None:
             coefs *= self.is_member
         is_hard = False
+        taken: Floats | float = 1.0
+        last: Floats | float = 0.0
         for number in range(1, MAX_STEPS):
             self.trainings.evaluate(coefs, lengths, scores, deviances, is_hard)
             stride = 0.04 * 0.96**number  # It falls, so that steps cannot overshoot for ever.
+            before = coefs.copy() if number > MAX_WHOLE_STEPS else None
             longest, slowest = minimise(node, *self.arrays, deviances, stride, tolerance)
+            if before is not None:
+                # Whole steps can cycle, so a fit takes less of them each time that it turns back.
+                step = coefs - before
+                turns = np.sum(step * last, axis=1) < 0
+                taken, last = np.where(turns, taken / 2, np.minimum(1.25 * taken, 1)), step
+                coefs -= step * ((1 - taken) * (lengths > 0))[:, None]
             if longest == 0:
                 return number if math.isfinite(deviances.sum()) else 0
             if not math.isfinite(longest):

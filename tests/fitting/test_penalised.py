@@ -101,3 +101,14 @@ def test_separated_folds_go_on_from_where_their_paths_ended(l1_ratio):
         x = np.random.default_rng(seed).standard_cauchy((40, 3))
         fits = PenalisedFits(x, Binomial(1.0 * (x @ [1, -1, 0.5] > 0)), l1_ratio, used)
         assert len(fits.go_on(fits.paths()[-1].lambdas[-1] / 10 ** (np.arange(1, 9) / 8))) == 11
+
+
+@pytest.mark.parametrize("seed", [28, 73, 84, 172])
+def test_steps_do_not_cycle_on_a_flag_that_two_patients_have(seed):
+    rng = np.random.default_rng(seed)
+    x = np.column_stack([np.arange(100) < 2, rng.normal(size=(100, 2))])
+    y = np.column_stack([rng.exponential(size=100), rng.integers(2, size=100)])
+    family = FAMILIES["cox"](y, rng.exponential(size=100))
+    path = PenalisedFits(x, family, 1.0, np.arange(100) % 5 != np.arange(6)[:, None]).paths()[-1]
+    alone = PenalisedFits(x, family, 1.0, np.ones((1, 100), dtype=bool))
+    assert_allclose(path.coefs[-1], alone.solve(path.lambdas[-1], None), atol=1e-6)

@@ -111,3 +111,13 @@ def test_a_model_with_an_imputer_withholds_a_rare_value():
     assert "vaccinated" not in stored.imputer.terms
     risks = (one.predict(gaps, impute=True) for one in (stored, model))
     np.testing.assert_allclose(*risks, atol=0.005)
+
+
+def test_the_reports_of_a_validation_and_of_predictions_do_not_name_the_level(tmp_path):
+    data = cohort("zetland")
+    model = pb.redevelop(data, "y", ["age", "place"], "full").model
+    data.loc[100:110, "place"] = None
+    for result in (pb.validate(model, data, "y", missing="complete"), pb.predict(model, data)):
+        page = result.report(tmp_path / "report.html").read_text()
+        assert "placesouth" in page
+        assert "zetland" not in page + str(result.to_dict())
