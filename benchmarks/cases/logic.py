@@ -59,7 +59,7 @@ def fixed(ours, theirs, iterations):
 
 def cases(size):
     n, p = {"small": (500, 15), "usual": (2_000, 50), "large": (10_000, 100)}[size]
-    iterations = {"small": 500_000, "usual": 200_000, "large": 100_000}[size]
+    iterations = {"small": 500_000, "usual": 100_000, "large": 50_000}[size]
     for name, family, leaves, weighted in [
         ("classification", "classification", [5], False),
         ("linear", "linear", [5], False),
@@ -92,7 +92,7 @@ def cases(size):
             f"logic_regression by default, {name}", pb.logic_regression, ours, theirs, select, 2
         )
         # LogicReg would take over ten seconds.
-        is_too_slow = size == "large" and (family == "linear" or covariate == "age")
+        is_too_slow = size == "large" and (family == "linear" or covariate or len(leaves) > 2)
         yield replace(timed, r=None, target=None) if is_too_slow else timed
 
     ours, theirs = problem("logistic", n, p, [4])
