@@ -101,6 +101,8 @@ class PenalisedFits:
         if count < (len(solved) if is_ridge else 5):
             return []
         is_end = ends(count)
+        if count < len(solved) and not is_end.any(axis=0).all():
+            return []  # A step failed before the end, and the best penalty may lie beyond it.
         is_end[-1] = True
         lasts, coefs = is_end.argmax(axis=0), path.coefs[:count].transpose(1, 0, 2)
         coefs = weights @ coefs if is_ridge else coefs

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from pybridge.fitting.binomial.family import Binomial
 from pybridge.fitting.penalised import fit_elastic_net
 from pybridge.fitting.penalty_paths import PenalisedFits
+from pybridge.fitting.proximal_newton import ProximalNewton
 from pybridge.fitting.solvers import FAMILIES, solver_twin
 from pybridge.fitting.strategies import ELASTIC_NET
 from pybridge.fitting.trainings import Trainings
@@ -112,3 +113,15 @@ def test_steps_do_not_cycle_on_a_flag_that_two_patients_have(seed):
     path = PenalisedFits(x, family, 1.0, np.arange(100) % 5 != np.arange(6)[:, None]).paths()[-1]
     alone = PenalisedFits(x, family, 1.0, np.ones((1, 100), dtype=bool))
     assert_allclose(path.coefs[-1], alone.solve(path.lambdas[-1], None), atol=1e-6)
+
+
+def test_a_path_that_fails_midway_gives_no_penalty(monkeypatch):
+    x, y, folds = problem("binomial", 200, 5)
+    assert fit_elastic_net(x, Binomial(y), folds)["exists"]
+    converge = ProximalNewton._converge
+
+    def fail_at_the_tenth(self, k, *given):
+        return 0 if k == 9 else converge(self, k, *given)
+
+    monkeypatch.setattr(ProximalNewton, "_converge", fail_at_the_tenth)
+    assert not fit_elastic_net(x, Binomial(y), folds)["exists"]
