@@ -22,7 +22,7 @@ AGGREGATION = {
     "stacked": ("Stacking", colour(0), "o"),
     "pca": ("PCA", colour(2), "D"),
     "pls": ("PLS", colour(3), "^"),
-    "aic": ("AIC", colour(6), "v"),
+    "aic": ("AIC", colour(7), "v"),
     "ridge": ("Ridge", colour(1), "s"),
     "pooled": ("Pooled", "black", "P"),
 }
