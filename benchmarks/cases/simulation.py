@@ -89,6 +89,7 @@ study <- function(root) {
 
 def aggregation(name, n_train, seed=0, target=None):
     design = {"n_train": n_train, "sigma": 0.25, "event_rate": 0.2}
+    design["methods"] = ("stacked", "pca", "pls", "aic", "ridge")  # The paper's, which R runs.
     data = {"inputs": next(AggregationStudy(**design).inputs(seed, 0))}
     packages = ("glmnet", "pROC", "plsRglm")
     return Case(
