@@ -1,6 +1,7 @@
 """The annealing schedule, and the best of several restarts.
 
 Every choice follows from the problem and the seed, never from a clock or the number of cores.
+Rounding decides ties, so another kind of processor can take another path.
 """
 
 from collections.abc import Sequence
@@ -19,7 +20,7 @@ from pybridge.logic.threads import in_threads, stop_flag
 from pybridge.logic.tree import Tree
 
 # Work is counted in the units of `cost`, so an automatic search takes under a second.
-MAX_WORK = 7e8
+MAX_WORK, BRIEF_WORK = 7e8, 2e8
 # Restarts come in rounds, each longer than the last. Refining the best gets a share of the work.
 ROUND, GROWTH, MIN_AGREEING, REFINING_SHARE = 8, 3, 12, 0.4
 
@@ -78,6 +79,12 @@ class Restarts:
                 return
         if not (settings.iterations or settings.restarts):
             self.refine((), REFINING_SHARE * total)
+
+    def explore_briefly(self, start: Sequence[Tree], effort: float) -> None:
+        """One round of short restarts, unless iterations cost so much that they would not help."""
+        length = min(self.shortest / 2, BRIEF_WORK / ROUND / self.cost)
+        if length > self.shortest / 6:
+            self._round([self._tokens(start)] * (self.settings.restarts or ROUND), length * effort)
 
     def refine(self, start: Sequence[Tree], iterations: float) -> None:
         """Anneal again from the best few models, so gently that only their weakest leaves go."""

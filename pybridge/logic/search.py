@@ -40,9 +40,11 @@ def search(sample: Arrays, settings: Settings, n_jobs: int, effort: float = 1.0)
         done += runs.iterations
         if best is previous:
             break
-    if n_cells <= MAX_CELLS:  # The approximation can rank near ties wrongly.
+    if n_cells <= MAX_CELLS:  # The approximation can rank models wrongly, above all on few rows.
         work = runs.iterations * runs.cost / share if settings.iterations else work
         runs = Restarts(sample, settings, n_jobs)
+        if not settings.iterations:
+            runs.explore_briefly(best.trees, effort)
         runs.refine(best.trees, 0.2 * work / runs.cost)
         best, done = _better(best, runs.best_trees(), sample, settings), done + runs.iterations
     return best, done
