@@ -137,3 +137,7 @@ def listing(values: Iterable[object], most: int = 8) -> str:
     quoted = [repr(str(v)[:80]) if isinstance(v, str) else str(v)[:80] for v in values]
     rest = len(quoted) - most
     return ", ".join(quoted[:most]) + (f" and {rest} more" if rest > 0 else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -28,7 +28,7 @@ class Rows:
 
     def __str__(self) -> str:
         if not self.dropped:
-            return f"All {self.total:,} rows used."
+            return "1 row used." if self.total == 1 else f"All {self.total:,} rows used."
         columns = ", ".join(f"{name}: {count:,}" for name, count in self.missing.items())
         return (
             f"{self.used:,} of {self.total:,} rows used; {self.dropped:,} left out for missing "

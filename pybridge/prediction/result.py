@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pybridge.core import disclosure, plotting
+from pybridge.core.errors import counted
 from pybridge.core.formatting import show, to_builtins
 from pybridge.core.plotting import Axes
 from pybridge.core.result import Result
@@ -60,7 +61,7 @@ class Predictions(Result):
             repr(self.models[0].name) if len(self.models) == 1 else f"{len(self.models)} models"
         )
         when = "" if self.horizon is None else f" by time {self.horizon:g}"
-        text = f"{kinds}{when} from {source} for {len(self.index):,} rows."
+        text = f"{kinds}{when} from {source} for {counted(len(self.index), 'row')}."
         if self.rows and self.rows.dropped:
             text += " A row that lacks a value which a model needs keeps its place, left empty."
         return text

@@ -67,7 +67,3 @@ def _is_missing_word(texts: Any) -> Any:
 def as_stored(codes: list[float]) -> list[float]:
     """The codes, and what single precision, as in Stata's floats, makes of those such as 99.9."""
     return codes + [float(np.float32(code)) for code in codes if code % 1 > 0]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Self, cast
 import numpy as np
 import pandas as pd
 
+from pybridge.core.errors import counted
 from pybridge.core.files import PathLike
 from pybridge.core.formatting import to_builtins
 from pybridge.core.method import public_method
@@ -20,7 +21,6 @@ from pybridge.core.result import Provenance, Result
 from pybridge.core.stored import Document, Format
 from pybridge.core.types import Backend, Data, Floats, Mask
 from pybridge.harmonization.knowledge.targets import Target, Targets, as_targets, built_in_names
-from pybridge.harmonization.knowledge.values import counted
 from pybridge.harmonization.matching import kernel
 from pybridge.harmonization.matching.cohorts import CohortLabels, Cohorts, profiles_of
 from pybridge.harmonization.matching.confirmed import with_confirmed

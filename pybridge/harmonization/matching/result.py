@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from pybridge.core.errors import counted
 from pybridge.core.result import Result
 from pybridge.harmonization.knowledge.targets import Target
-from pybridge.harmonization.knowledge.values import counted
 from pybridge.harmonization.matching import sheet
 from pybridge.harmonization.matching.derivations import mean_row
 from pybridge.harmonization.matching.variables import Variable

@@ -7,9 +7,9 @@ cell. So codes, and names that look like any of these, stand in double quotes.
 import re
 from typing import Any
 
+from pybridge.core.errors import counted
 from pybridge.core.stored import Format
 from pybridge.harmonization.knowledge.targets import Target
-from pybridge.harmonization.knowledge.values import counted
 from pybridge.harmonization.matching.codings import kind_of
 from pybridge.harmonization.matching.proposals import Proposal, propose, with_kind
 from pybridge.harmonization.matching.variables import Variable

@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 
 from pybridge.core import disclosure
-from pybridge.core.errors import InputError
+from pybridge.core.errors import InputError, counted
 from pybridge.core.levels import level_key
 from pybridge.core.plotting import Axes, Figure
 from pybridge.core.result import Result
-from pybridge.harmonization.knowledge.values import counted
 from pybridge.harmonization.matching import private_values
 from pybridge.harmonization.matching.variables import MAX_LEVELS
 from pybridge.harmonization.pooling import distributions, kernel
