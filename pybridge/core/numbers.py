@@ -1,6 +1,8 @@
 """The grammar of numbers, and reading a column as numbers."""
 
 import re
+from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -26,6 +28,8 @@ def number_pattern(decimal: str = ".", thousands: str = "") -> str:
 
 
 _NUMBER = re.compile(number_pattern(), re.ASCII)
+# One capital letter straight after a number, as in 1001A, belongs to a code.
+_WITH_UNIT = re.compile(r"([$£€¥(]?)[-−]?\d+(?:[.,]\d+)*([-)]|(?:\s*[%°€]|\s+[^\W\d]|[a-zµ]\w).*)?")
 
 
 def parse_number(text: str) -> float | None:
@@ -59,6 +63,14 @@ def parse_numbers(values: Any) -> Floats:
         is_single = np.array([isinstance(value, np.float32) for value in cells])
         parsed[is_single] = widened(parsed[is_single].astype(np.float32))
     return parsed
+
+
+def have_units(distinct: Iterable[Any]) -> bool:
+    """Whether many of a column's distinct values are numbers with the same few units or signs, as
+    "120 mmHg", "$40" and "(2.5)" are. That is a measurement to be recoded, and no category."""
+    found = (_WITH_UNIT.fullmatch(str(value).strip()) for value in islice(distinct, 1000))
+    units = [match.groups() for match in found if match and any(match.groups())]
+    return len(units) > 20 and len(set(units)) <= 4
 
 
 def plain_numbers(text: pa.Array, thousands: str = "") -> pa.Array:

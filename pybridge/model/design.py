@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pybridge.core.disclosure import MIN_CELL_SIZE
 from pybridge.core.errors import InputError
 from pybridge.core.levels import is_number, spelling
-from pybridge.core.numbers import parse_number
+from pybridge.core.numbers import have_units, parse_number
 from pybridge.core.tables import as_frame, column, value_labels
 from pybridge.core.types import Floats
 from pybridge.model.arguments import is_intercept
@@ -157,6 +157,8 @@ def _levels(table: Table, label: Any, is_factor: bool) -> tuple[str, ...]:
         n_numbers = sum(map(is_number, category.values))
         # Many numbers with a stray word are a mistyped measurement, which `numbers` reports.
         if n_numbers == len(category.values) or n_numbers > 20:
+            return ()
+        if not is_factor and have_units(category.values):
             return ()
         found = sorted(category.values, key=lambda level: (level.casefold(), level.swapcase()))
     if len(found) > min(MAX_LEVELS, max(20, len(category.codes) // MIN_CELL_SIZE)):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pybridge.core.disclosure import MIN_CELL_SIZE
-from pybridge.core.numbers import parse_numbers
+from pybridge.core.numbers import have_units, parse_numbers
 from pybridge.core.tables import column
 from pybridge.model.terms.binding import Table
 
@@ -74,7 +74,7 @@ def is_identifier(name: str, values: pd.Series) -> bool:
         return False
     counts = values.value_counts()
     counts = counts[counts > 0]
-    if len(counts) <= MIN_VALUES:
+    if len(counts) <= MIN_VALUES or have_units(counts.index):
         return False
     parsed = parse_numbers(counts.index.astype(object))
     if np.isnan(parsed).mean() < 0.2:  # A measurement held as text, unless it is serial.

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pybridge.core.errors import InputError, listing
-from pybridge.core.numbers import numbers, parse_numbers
+from pybridge.core.numbers import have_units, numbers, parse_numbers
 from pybridge.core.tables import column, value_labels
 from pybridge.core.types import Floats, Integers
 from pybridge.isotonic_groups.axis import Axis
@@ -149,7 +149,9 @@ def _is_measurement(values: pd.Series) -> bool:
     if values.dtype == "category" or any(re.match(r"0\d", str(value)) for value in distinct):
         return False
     parsed = ~np.isnan(parse_numbers(distinct))
-    return bool(parsed.all() or (len(distinct) > 10 and parsed.mean() > 0.8))
+    return bool(
+        parsed.all() or (len(distinct) > 10 and parsed.mean() > 0.8) or have_units(distinct)
+    )
 
 
 def _axis(name: str, values: pd.Series) -> Axis | None:

@@ -215,6 +215,33 @@ def test_no_group_is_lost_unnamed():
     assert (result.groups, result.rows.used) == (("A", "B", "(missing)"), 1200)
 
 
+@pytest.mark.parametrize(
+    "form", ["{} mmHg", "{}mmHg", "{}.5 kg/m2", "{}%", "${}.10", "({})", "{}-"]
+)
+@pytest.mark.parametrize("rows", [100, 1500])
+@pytest.mark.parametrize("verb", [pb.redevelop, pb.screen])
+def test_a_measurement_with_its_unit_is_neither_a_category_nor_an_identifier(verb, rows, form):
+    data = pb.demo_data()[1].iloc[:rows]
+    with pytest.raises(pb.InputError, match="'sbp' must be numeric"):
+        verb(data.assign(sbp=data["sbp"].map(form.format)), "y")
+
+
+def test_codes_and_a_few_doses_are_no_measurements_with_units():
+    data = pb.demo_data()[1][["age", "y"]]
+    row = np.arange(len(data))
+    data = data.assign(
+        dose=[f"{5 * (k % 3)} mg" for k in row],
+        ward=[f"W{k % 25}" for k in row],
+        band=[f"{k % 25}-{k % 25 + 1} years" for k in row],
+        tube=[f"{1000 + k}A" for k in row],
+        week=[f"{k % 25} weeks" for k in row],
+    ).astype({"week": "category"})
+    levels = pb.redevelop(data, "y", penalty=0.1).model.levels
+    assert {name: len(found) for name, found in levels.items()} == {
+        "dose": 3, "ward": 25, "band": 25, "week": 25,
+    }  # fmt: skip
+
+
 def test_identifiers_stay_out_of_a_new_model():
     who = [f"Person {k // 3}" for k in ROW]
     data = COHORT.assign(who=who, patkey=RNG.permutation(ROW) * 977, n=RNG.permutation(ROW))
