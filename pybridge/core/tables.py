@@ -75,7 +75,9 @@ def column(frame: pd.DataFrame, name: str) -> pd.Series:
     label = find_column(frame, name)
     if label is None:
         raise missing_columns(frame, [name])
-    return frame[label]
+    values = frame[label]
+    values.attrs = frame.attrs  # pandas 2 caches a column, with the labels that it had then.
+    return values
 
 
 def vectors(named: Mapping[str, Any]) -> list[Any]:

@@ -84,7 +84,8 @@ def _column(kind: str, values: Any, levels: list[Any]) -> Any:
 
 
 def _vector(values: pd.Series, names: list[str] | None, allowed: list[Any], nested: bool) -> Any:
-    any_array = _members(ArrayLike)
+    # Older versions of NumPy count these among arrays.
+    any_array = [member for member in _members(ArrayLike) if member not in (bool, int, float)]
     takes_any_array = all(member in allowed for member in any_array)
     own = [m for m in allowed if m != _COLUMNS and not (takes_any_array and m in any_array)]
     kinds = {get_origin(member) or member for member in own}

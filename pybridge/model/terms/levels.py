@@ -53,10 +53,10 @@ class Category:
         self.name = str(column.name)
         self.is_numeric = column.dtype.kind in "fiub"
         try:
-            self.codes, found = pd.factorize(column.array)  # The Series would cost an Index.
+            self.codes, found = pd.factorize(column)
         except TypeError:
             raise InputError(f"{self.name!r} must hold one plain value in each row.") from None
-        distinct = widened(pd.Index(found)) if found.dtype.kind == "f" else found
+        distinct = widened(found) if found.dtype.kind == "f" else found
         self.found = [spelling(value) for value in distinct.tolist()]
         self.values = [value for value in dict.fromkeys(self.found) if value]
         # A factor keeps its levels in a batch of rows that lacks some of them.
