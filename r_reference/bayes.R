@@ -73,40 +73,63 @@ bayes_prior <- function(correlation, mean, fixed, models, added) {
        })
 }
 
-# Ridge regression on `u` with a penalty of 1, by glmnet or coxph, with free intercepts for any
-# centres. It gives the slopes, the residuals, and the information of `columns`.
+# Ridge regression on `u` with a penalty of 1, and free intercepts. It gives the slopes, the
+# residuals, and the information of `columns`, whose first are those of the intercepts.
+#
+# glmnet can stop short where offsets are large, and coxph's penalised fit with weights and delayed
+# entry. So Newton's steps follow, until the score is 0.
 bayes_mode <- function(family, u, offset, columns) {
-  n <- nrow(u)
-  centres <- cbind(matrix(0, n, 0), family$indicators)
+  centres <- cbind(matrix(0, nrow(u), 0), family$indicators)
   if (ncol(centres)) family <- family$plain
+  design <- cbind(columns[, seq_len(ncol(columns) - ncol(u)), drop = FALSE], u)
+  penalty <- rep(0:1, c(ncol(design) - ncol(u), ncol(u)))
+  objective <- function(coef) family$deviance(offset + drop(design %*% coef)) + sum(penalty * coef^2)
+  coef <- bayes_start(family, u, offset, centres)
+  if (length(coef) < ncol(design) || anyNA(coef)) coef <- 0 * penalty
+  for (count in 1:200) {
+    eta <- offset + drop(design %*% coef)
+    residuals <- family$residuals(eta)
+    score <- drop(crossprod(design, residuals)) - penalty * coef
+    if (max(abs(score)) < 1e-9 * sum(family$weights)) {
+      return(list(slopes = coef[penalty == 1], residuals = residuals,
+                  information = bayes_information(family, columns, eta)))
+    }
+    step <- solve(bayes_information(family, design, eta) + diag(penalty, length(penalty)), score, tol = 0)
+    step <- step / max(1, abs(step) / 2)
+    limit <- objective(coef) + 1e-10 * sum(family$weights)
+    while (objective(coef + step) > limit) step <- step / 2
+    coef <- coef + step
+  }
+  NULL
+}
+
+# The coefficients of glmnet or coxph: any intercept, those of the centres, and those of `u`.
+bayes_start <- function(family, u, offset, centres) {
   if (family$has_intercept) {
     # glmnet refuses a single column, and rescales the penalty's factors to a mean of 1.
-    x <- cbind(u, centres, 0)
-    factors <- c(rep(1, ncol(u)), numeric(ncol(centres)), 1)
+    x <- cbind(centres, u, 0)
+    factors <- c(numeric(ncol(centres)), rep(1, ncol(u) + 1))
     control <- list(thresh = 1e-24, maxit = 1e7)
     if ("control" %in% names(formals(glmnet::glmnet))) control <- list(control = control)
     fit <- suppressWarnings(do.call(glmnet::glmnet, c(list(
       quote(x), cbind(1 - family$y, family$y), "binomial", family$weights, offset, alpha = 0,
       lambda = 1000^seq(1, 0, length.out = 8) * mean(factors) / sum(family$weights),
       standardize = FALSE, penalty.factor = factors), control)))
-    if (length(fit$lambda) < 8) return(NULL)
-    eta <- offset + fit$a0[8] + drop(x %*% fit$beta[, 8])
-    risk <- stats::plogis(eta)
-    return(list(slopes = unname(fit$beta[seq_len(ncol(u)), 8]), residuals = family$weights * (family$y - risk),
-                information = crossprod(columns * family$weights * risk * (1 - risk), columns)))
+    return(if (length(fit$lambda) == 8) unname(c(fit$a0[8], fit$beta[-ncol(x), 8])))
   }
   data <- data.frame(shift = offset)
   data$u <- u
   data$centres <- centres
   formula <- y ~ survival::ridge(u, theta = 1, scale = FALSE) + offset(shift)
   if (ncol(centres)) formula <- y ~ centres + survival::ridge(u, theta = 1, scale = FALSE) + offset(shift)
-  fit <- suppressWarnings(family$formula_fit(formula, data))
-  if (anyNA(fit$coefficients)) return(NULL)
-  eta <- offset + drop(cbind(centres, u) %*% fit$coefficients)
+  unname(suppressWarnings(family$formula_fit(formula, data))$coefficients)
+}
+
+bayes_information <- function(family, columns, eta) {
+  if (family$has_intercept) return(crossprod(columns * family$weights * stats::dlogis(eta), columns))
   # coxph gives only the inverse of the information, which collinear terms lack.
   falls <- apply(columns * 2e-5, 2, function(h) family$residuals(eta - h) - family$residuals(eta + h))
-  list(slopes = unname(utils::tail(fit$coefficients, ncol(u))), residuals = family$residuals(eta),
-       information = crossprod(columns, falls) / 4e-5)
+  crossprod(columns, falls) / 4e-5
 }
 
 # For the log likelihood target'b - b'(information)b/2: the posterior mean and covariance, the

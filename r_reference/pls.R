@@ -26,14 +26,14 @@ pls_path <- function(x, family, max_count, p_stop, sparse) {
   # plsRglm looks for its own functions where it is called. Its warnings are glm's guesses at
   # separation, which is settled below.
   fit <- suppressWarnings(do.call("plsRglm", arguments, envir = asNamespace("plsRglm")))
+  is_separated <- function(count, columns) {
+    exists <- function(column) family$fit(cbind(fit$tt[, seq_len(count)], column))$exists
+    !all(apply(columns, 2, exists))
+  }
   coefs <- NULL
   for (h in seq_len(fit$computed_nt)) {
     if (!whole$exists) {
-      earlier <- fit$tt[, seq_len(h - 1), drop = FALSE]
-      exists <- function(column) family$fit(cbind(earlier, column))$exists
-      if (!all(apply(cbind(residual, fit$tt[, h]), 2, exists))) {
-        return(list(coefs = coefs, separated = TRUE))
-      }
+      if (is_separated(h - 1, cbind(residual, fit$tt[, h]))) return(list(coefs = coefs, separated = TRUE))
       residual[] <- residual - tcrossprod(fit$tt[, h], fit$pp[, h])
     }
     w <- fit$wwnorm[, 1:h, drop = FALSE]
@@ -42,7 +42,12 @@ pls_path <- function(x, family, max_count, p_stop, sparse) {
     coef <- c(fit$CoeffCFull[1, h] - sum(slopes * attr(residual, "scaled:center")), numeric(ncol(x)))
     coefs <- cbind(coefs, replace(coef, 1 + varying, slopes))
   }
-  list(coefs = coefs, separated = FALSE)
+  # A column that separates has a Wald p-value near 1, at which plsRglm stops. If no column was
+  # significant to begin with, it has not looked at a second component.
+  p_value <- function(column) with(family$fit(column), 2 * stats::pnorm(-abs(coef[2]) / sqrt(covariance[2, 2])))
+  has_stopped <- !whole$exists && !is.null(p_stop) && fit$computed_nt < arguments$nt &&
+    min(colMeans(residual^2)) >= 1e-22 && any(apply(used, 2, p_value) < p_stop)
+  list(coefs = coefs, separated = has_stopped && is_separated(fit$computed_nt, residual))
 }
 
 # plsRglm's logistic fits know no weights, centres or times, so with those the algorithm is written out.

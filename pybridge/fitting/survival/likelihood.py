@@ -105,7 +105,7 @@ def maximise(
     coef, here = np.zeros(len(rows)), at(offset)
     events = here.sets.event_weights.sum()
     score, inverse = rows @ here.residuals(), np.eye(len(rows)) * len(offset) / events
-    is_exact, step = False, coef
+    is_exact, step, enough = False, coef, 1e-8
     for count in range(MAX_STEPS):
         is_exact |= count == MAX_QUASI_STEPS or score @ inverse @ score < 1e-15 * events
         if is_exact:
@@ -117,8 +117,10 @@ def maximise(
         step = inverse @ score
         change = step @ rows
         length = change.max() - change.min()
-        if is_exact and length < 1e-6:
+        if is_exact and length < enough:
             return coef + step, inverse, here
+        if is_exact and length < 1e-6:  # The information is one step behind, so take one more.
+            enough = 1e-6
         if is_exact and length > 0.5 and step @ score < 1e-11 * events:
             return step, None, here
         # A leap into a flat region would leave no information to come back by.
