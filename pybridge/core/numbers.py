@@ -80,12 +80,13 @@ def plain_numbers(text: pa.Array, thousands: str = "") -> pa.Array:
 
 
 def cast_numbers(text: pa.Array) -> Floats | None:
-    """Text as floats if all of it is plain ASCII numbers, which is far quicker than a pattern."""
+    """Text as floats if all of it is finite ASCII numbers, which is far quicker than a pattern."""
     try:
         text[:20].cast(pa.float64())  # A failing cast is slow, as it goes on to the end.
-        return text.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
+        parsed = text.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
     except pa.ArrowInvalid:
         return None
+    return None if np.isinf(parsed).any() else parsed  # Before version 23, Arrow reads "-+inf".
 
 
 def _parse_text(text: pa.Array) -> Floats:
