@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 import pybridge
 from pybridge.bridge import recording
 from pybridge.bridge.backend import resolve_backend
+from pybridge.core.blas import one_thread
 from pybridge.core.result import Provenance
 from pybridge.core.types import Backend
 
@@ -50,7 +51,7 @@ class Twin:
         if (calls := _calls.get()) is not None:
             calls.append((self, arguments))
         if resolve_backend(backend) == "python":
-            with watch_calls(None):  # The R twin makes its own inner calls.
+            with one_thread(), watch_calls(None):  # The R twin makes its own inner calls.
                 return Output(self.python(**arguments), python_provenance(*self.python_packages))
         return call_r(self.r, arguments, self.r_packages)
 

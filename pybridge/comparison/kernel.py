@@ -126,8 +126,6 @@ def cross_validate(
     There is one repeat if each fold has its `fillings`, or if the folds are centres; `by_centre`,
     the last axis is of those.
     """
-    from threadpoolctl import threadpool_limits
-
     problem = StrategyInputs(
         x, eta, FAMILIES[family](y, weights), reported, entries, options, patients, horizon
     )
@@ -138,14 +136,13 @@ def cross_validate(
         (folds[:, r] == fold, orders[:, r], fillings and fillings[fold]) for r, fold in tasks
     ]
     predictions, repeats = np.empty((len(folds), len(entries))), []
-    with threadpool_limits(1):  # Sums would otherwise depend on the number of threads.
-        fitted = track(_run(problem, arguments, n_jobs), len(tasks), "Comparing", progress)
-        for (r, fold), held_out in zip(tasks, fitted, strict=True):
-            predictions[held := folds[:, r] == fold] = held_out
-            if by_centre:
-                repeats.append(score_centre(outcomes.take(held), held_out))
-            elif fold == n_folds - 1:
-                repeats.append(score_repeat(outcomes, predictions, folds[:, r]))
+    fitted = track(_run(problem, arguments, n_jobs), len(tasks), "Comparing", progress)
+    for (r, fold), held_out in zip(tasks, fitted, strict=True):
+        predictions[held := folds[:, r] == fold] = held_out
+        if by_centre:
+            repeats.append(score_centre(outcomes.take(held), held_out))
+        elif fold == n_folds - 1:
+            repeats.append(score_repeat(outcomes, predictions, folds[:, r]))
     return {name: np.stack([one[name] for one in repeats], axis=-1) for name in repeats[0]}
 
 

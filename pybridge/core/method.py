@@ -1,9 +1,10 @@
-"""What every public method does around its work: keep its warnings, and stop on Ctrl-C."""
+"""What every public method does around its work: limit BLAS, keep warnings and stop on Ctrl-C."""
 
 from collections.abc import Callable
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
+from pybridge.core.blas import one_thread
 from pybridge.core.errors import collect_warnings, is_interrupt
 from pybridge.core.result import Result, with_warnings
 
@@ -17,7 +18,7 @@ def public_method(function: Callable[Arguments, Returned]) -> Callable[Arguments
     @wraps(function)
     def method(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Returned:
         try:
-            with collect_warnings() as raised:
+            with one_thread(), collect_warnings() as raised:
                 result = function(*args, **kwargs)
         except Exception as error:
             if is_interrupt(error):

@@ -98,7 +98,7 @@ def _held_out(
     if len(x) < 3 * n_folds and family.has_intercept:
         parts = list(np.arange(len(x))[:, None])
     losses, sizes = np.empty((len(parts), len(lambdas))), np.empty(len(parts))
-    for k, rows in enumerate(parts):
+    for k, rows in track(enumerate(parts), len(parts), "Scoring the folds"):
         losses[k] = family.held_out_deviance(x, rows, paths[folds[rows[0]]].at(lambdas))
         sizes[k] = len(rows) if family.weights is None else family.weights[rows].sum()
     mean = losses.sum(axis=0) / family.size

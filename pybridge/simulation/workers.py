@@ -1,14 +1,14 @@
 """Where replicates run: in this process, on joblib's processes, or on a dask cluster."""
 
-import sys
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import ExitStack
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
-from threadpoolctl import ThreadpoolController, threadpool_limits
+from threadpoolctl import threadpool_limits
 
+from pybridge.core.blas import one_thread
 from pybridge.core.errors import InputError, PybridgeError
 from pybridge.core.processes import in_processes
 from pybridge.simulation.study import Replicate
@@ -23,12 +23,12 @@ def on_cores(job: Job, numbers: Sequence[int], n_jobs: int) -> Results:
     """The results as they come. BLAS gets one thread, with one worker too, so that its sums run
     in the same order for any number of them."""
     if n_jobs == 1:
-        with _thread_pools(len(sys.modules)).limit(limits=1):
+        with one_thread():
             yield from map(job, numbers)
         return
     import joblib
 
-    with threadpool_limits(1):
+    with one_thread():
         workers = min(joblib.effective_n_jobs(n_jobs), joblib.cpu_count(), len(numbers))
         try:
             yield from in_processes(job, zip(numbers), workers, in_order=False)
@@ -36,12 +36,6 @@ def on_cores(job: Job, numbers: Sequence[int], n_jobs: int) -> Results:
             raise PybridgeError(
                 f"A worker process died, perhaps for lack of memory. {_RESUME}"
             ) from error
-
-
-@lru_cache(maxsize=1)
-def _thread_pools(n_modules: int) -> ThreadpoolController:
-    """Finding them takes as long as a short run, and only an import can bring a new one."""
-    return ThreadpoolController()
 
 
 def on_cluster(job: Job, numbers: Sequence[int], scheduler: Any) -> Results:

@@ -1,11 +1,10 @@
 """Chained equations on arrays. The R twin, r_reference/impute.R, calls mice."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
+from pybridge.core.blas import one_thread
 from pybridge.core.progress import progress_bar
 from pybridge.core.types import Floats, Integers, Mask
 from pybridge.sample.imputation.matching import MAX_BATCH, match_donors
@@ -14,7 +13,6 @@ from pybridge.stats.link import expit
 
 # Imputations are drawn together while their predictors fit the processor's cache.
 MAX_BATCH_CELLS = 130_000
-_thread_pools = cache(ThreadpoolController)
 
 
 def chained_equations(
@@ -44,10 +42,7 @@ def chained_equations(
     incomplete = [variable for variable in variables if len(variable.missing)]
     ends = np.cumsum([0, *(len(variable.missing) for variable in incomplete)])
     donors = np.empty((m, ends[-1]), np.int32)
-    with (
-        progress_bar(m * iterations * len(incomplete), "Imputing") as advance,
-        _thread_pools().limit(limits=1),  # Threads slow these small products severalfold.
-    ):
+    with one_thread(), progress_bar(m * iterations * len(incomplete), "Imputing") as advance:
         for first in range(0, m, len(z)):
             drawn = _run_chains(z[: m - first], incomplete, starts, iterations, rng, advance)
             for variable, start, end in zip(incomplete, ends, ends[1:], strict=False):
