@@ -37,9 +37,10 @@ fit_elastic_net <- function(x, y, folds = NULL, penalty = "min", l1_ratio = 1, .
   c(list(exists = TRUE, coef = unname(path$coefs[seq_len(ncol(x) + 1), 16])), tuned)
 }
 
-# glmnet's default threshold leaves errors near 3e-5. Version 5 moved the argument.
+# glmnet's default threshold leaves errors near 3e-5, and near separation it needs millions of
+# passes. Version 5 moved the arguments.
 converged_glmnet <- function(method, threshold, x, y, ...) {
-  control <- list(thresh = threshold, maxit = 1e6)
+  control <- list(thresh = threshold, maxit = 1e7)
   if ("control" %in% names(formals(glmnet::glmnet))) control <- list(control = control)
   suppressWarnings(do.call(method, c(list(quote(x), quote(y), ...), control)))
 }

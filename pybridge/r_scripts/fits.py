@@ -241,8 +241,8 @@ def _glmnet(script: Script, given: Given, output: Given) -> bool:
         """
         # glmnet's default threshold leaves errors near 3e-5. Version 5 moved the argument.
         converged <- function(f, thresh, ...) {
-          if (packageVersion("glmnet") < "5") return(f(..., thresh = thresh, maxit = 1e6))
-          f(..., control = list(thresh = thresh, maxit = 1e6))
+          if (packageVersion("glmnet") < "5") return(f(..., thresh = thresh, maxit = 1e7))
+          f(..., control = list(thresh = thresh, maxit = 1e7))
         }
         """
     )
