@@ -4,11 +4,11 @@ Our matrices are too narrow to gain much from more. Where another program has on
 threads wait for each other and a fit takes many times longer. They also change the order of sums.
 """
 
+import sys
 import threading
 from contextlib import AbstractContextManager, nullcontext
-from functools import cache
+from functools import lru_cache
 
-import numpy  # noqa: F401 (Only a library that is loaded can be found.)
 from threadpoolctl import ThreadpoolController
 
 
@@ -16,9 +16,10 @@ def one_thread() -> AbstractContextManager[object]:
     """The limit holds for the whole process, so only its main thread sets it."""
     if threading.current_thread() is not threading.main_thread():
         return nullcontext()
-    return _libraries().limit(limits=1)
+    return _libraries(len(sys.modules)).limit(limits=1)
 
 
-@cache
-def _libraries() -> ThreadpoolController:
+@lru_cache(maxsize=1)
+def _libraries(n_modules: int) -> ThreadpoolController:
+    """Finding them takes as long as a small fit, and only an import can bring a new one."""
     return ThreadpoolController().select(user_api="blas")

@@ -9,7 +9,7 @@ from pybridge.bridge.twin import Twin
 
 
 def threads():
-    return min(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+    return max(pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
 
 
 def test_a_computation_has_one_thread_even_if_it_fails():
