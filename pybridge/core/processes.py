@@ -2,6 +2,7 @@
 
 import ctypes
 import signal
+import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -31,6 +32,12 @@ def in_processes(
             for message in raised:
                 warn(message)
             yield value
+
+
+def end_processes() -> None:
+    """Python ends idle workers as it exits, but not within R. They would hold its output open."""
+    if loky := sys.modules.get("joblib.externals.loky"):
+        loky.get_reusable_executor(reuse=True).shutdown(kill_workers=True)
 
 
 def _with_its_warnings(

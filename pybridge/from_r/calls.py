@@ -15,13 +15,23 @@ import pandas as pd
 import pybridge as pb
 from pybridge.core.disclosure import REASON
 from pybridge.core.errors import warn
+from pybridge.core.processes import end_processes
 from pybridge.from_r.arguments import Sent, from_r
 from pybridge.from_r.messages import for_console, in_r_words
 from pybridge.from_r.values import Described, r_class, to_r
 from pybridge.io.models.json_models import FORMAT
 from pybridge.model.model import as_model
 
-__all__ = ["Sent", "attribute", "call", "for_console", "members", "parameters", "restored"]
+__all__ = [
+    "Sent",
+    "attribute",
+    "call",
+    "end_processes",
+    "for_console",
+    "members",
+    "parameters",
+    "restored",
+]
 
 FIGURE_DPI = 200
 

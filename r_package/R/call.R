@@ -24,6 +24,7 @@ python <- function() {
       ". Install both from one release.", call. = FALSE
     )
   }
+  reg.finalizer(loaded, function(unused) module$end_processes(), onexit = TRUE)
   loaded$module <- module
 }
 

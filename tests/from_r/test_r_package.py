@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
+
 from pybridge.bridge.environment import find_environment
 
 ROOT = Path(__file__).parents[2]
@@ -31,8 +33,10 @@ def test_the_package_passes_its_check_and_the_docs_run(tmp_path):
         "_R_CHECK_FORCE_SUGGESTS_": "false",
     }
 
-    def run(*command):
-        done = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
+    def run(*command, timeout=None):
+        done = subprocess.run(
+            command, cwd=tmp_path, env=variables, capture_output=True, text=True, timeout=timeout
+        )
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
@@ -46,3 +50,10 @@ def test_the_package_passes_its_check_and_the_docs_run(tmp_path):
     libraries = [str(tmp_path / "pybridge.Rcheck"), variables.get("R_LIBS", "")]
     variables["R_LIBS"] = os.pathsep.join(libraries)
     assert run("Rscript", "page.R").endswith("[1] TRUE\n")
+
+    # A worker that outlived R would hold this pipe open for minutes.
+    workers = """invisible(pybridge::pb_simulate("synthesis", replicates = 2, n_jobs = 2))
+    cat(reticulate::py_eval("[p.pid for p in __import__('multiprocessing').active_children()]"))"""
+    (tmp_path / "workers.R").write_text(workers, "utf-8")
+    numbers = run("Rscript", "workers.R", timeout=120).split()
+    assert numbers and not any(psutil.pid_exists(int(number)) for number in numbers)
