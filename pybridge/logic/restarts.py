@@ -19,7 +19,7 @@ from pybridge.logic.simplify import simplify
 from pybridge.logic.threads import in_threads, stop_flag
 from pybridge.logic.tree import Tree
 
-# Work is counted in the units of `cost`, so an automatic search takes under a second.
+# Work is counted in the units of `cost`, so an automatic search takes about a second with AVX-512.
 MAX_WORK, BRIEF_WORK = 7e8, 2e8
 # Restarts come in rounds, each longer than the last. Refining the best gets a share of the work.
 ROUND, GROWTH, MIN_AGREEING, REFINING_SHARE = 8, 3, 12, 0.4
