@@ -1,4 +1,4 @@
-"""Computing on one BLAS thread.
+"""Computing on one thread of BLAS, and of OpenMP.
 
 Our matrices are too narrow to gain much from more. Where another program has one of the cores, the
 threads wait for each other and a fit takes many times longer. They also change the order of sums.
@@ -22,4 +22,4 @@ def one_thread() -> AbstractContextManager[object]:
 @lru_cache(maxsize=1)
 def _libraries(n_modules: int) -> ThreadpoolController:
     """Finding them takes as long as a small fit, and only an import can bring a new one."""
-    return ThreadpoolController().select(user_api="blas")
+    return ThreadpoolController()
