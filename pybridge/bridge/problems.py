@@ -1,5 +1,6 @@
 """The form of a seeded test problem. Each method package lists its own in `battery.py`."""
 
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -21,3 +22,7 @@ class Problem:
     function: Callable[..., Result]
     arguments: Callable[[np.random.Generator], dict[str, Any]]
     r_packages: tuple[str, ...] = ()
+
+    def draw(self, seed: int, number: int) -> dict[str, Any]:
+        """The arguments of one problem of `crosscheck --all`, counting from 0."""
+        return self.arguments(np.random.default_rng([seed, number, zlib.crc32(self.name.encode())]))

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pybridge.core.disclosure import REASON
-from pybridge.core.errors import InputError, listing, warn
+from pybridge.core.errors import InputError, counted, listing, warn
 from pybridge.core.formatting import format_value
 from pybridge.core.plotting import Axes
 from pybridge.core.result import Result
@@ -301,5 +301,5 @@ class LogicFit(Result):
 
 
 def size_in_words(n_trees: int, n_leaves: int) -> str:
-    trees = f"{n_trees} tree{'s' * (n_trees != 1)}"
+    trees = counted(n_trees, "tree")
     return f"{trees} with {n_leaves} {'leaf' if n_leaves == 1 else 'leaves'}"

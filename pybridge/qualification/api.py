@@ -2,7 +2,6 @@
 
 import importlib
 import warnings
-import zlib
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -169,8 +168,7 @@ def run_problem(problem: Problem, count: int, seed: int, tape: str | None = None
         for number in range(count + MAX_FURTHER_PROBLEMS):
             if method.status == MISSING or (number >= count and method.refused < number):
                 break
-            rng = np.random.default_rng([seed, number, zlib.crc32(problem.name.encode())])
-            _compare(problem.arguments(rng), method)
+            _compare(problem.draw(seed, number), method)
     if method.status == AGREE and not method.compared:
         method.fail(NOT_RUN, f"Both refused this and all before it: {method.refusal}")
     return method

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pybridge.core.errors import counted
 from pybridge.core.plotting import COLOURS, GUIDE, colour, panels, plain
 from pybridge.core.wording import in_words
 from pybridge.roc_curves.plots import SQUARE, add_legend, axes_for, draw_line, roc_curves
@@ -122,7 +123,7 @@ def small_panels(found: Findings, kind: str, parts: Mapping[Any, Sequence[Perfor
         n, events, _ = shown[0].counts
         name = textwrap.fill(str(title), int(13 * side), max_lines=3, placeholder="…")
         ax.set_title(
-            f"{plain(name)}\n{events:,} event{'s' * (events != 1)} in {n:,}",
+            f"{plain(name)}\n{counted(events, 'event')} in {n:,}",
             fontsize=7 + side,
             pad=3,
         )

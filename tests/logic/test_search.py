@@ -1,6 +1,5 @@
 """The Python search: optima, constraints and invariants."""
 
-import zlib
 from itertools import combinations
 
 import numpy as np
@@ -173,9 +172,7 @@ def test_no_tree_fits_rounding_error(seed):
 def test_with_covariates_the_deviance_has_the_last_word(number, monkeypatch):
     # The least squares approximation prefers another model in these two problems.
     (problem,) = [p for p in PROBLEMS if p.name == "logic_regression.logistic"]
-    given = problem.arguments(
-        np.random.default_rng([2027, number, zlib.crc32(problem.name.encode())])
-    )
+    given = problem.draw(2027, number)
     thorough = pb.logic_regression(**given, iterations=100_000, restarts=4)
     # The path of one seed depends on the processor's rounding, so several are tried.
     scores = [pb.logic_regression(**given | {"seed": seed}).score for seed in range(9)]

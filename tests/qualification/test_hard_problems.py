@@ -1,8 +1,5 @@
 """Problems of `crosscheck --all --seed 20270103` on which a solver can stop short."""
 
-import zlib
-
-import numpy as np
 import pytest
 
 import pybridge as pb
@@ -24,6 +21,7 @@ PROBLEMS = {problem.name: problem for problem in all_problems()}
     ],
 )
 def test_the_backends_agree(name, number, options):
-    rng = np.random.default_rng([20270103, number, zlib.crc32(name.encode())])
-    check = pb.crosscheck(PROBLEMS[name].function, **PROBLEMS[name].arguments(rng) | options)
+    check = pb.crosscheck(
+        PROBLEMS[name].function, **PROBLEMS[name].draw(20270103, number) | options
+    )
     assert check.ok, str(check)
